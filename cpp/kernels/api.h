@@ -1,0 +1,164 @@
+// What every instruction set provides. Plain data only: this header is compiled with each set's
+// flags, so any function here must be always_inline and leave no symbol behind.
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+#define GLASSRNN_INLINE inline __attribute__((always_inline))
+
+namespace glassrnn {
+
+using Index = ptrdiff_t;
+
+GLASSRNN_INLINE constexpr Index divide_up(Index n, Index by) { return (n + by - 1) / by; }
+GLASSRNN_INLINE constexpr Index round_up(Index n, Index to) { return divide_up(n, to) * to; }
+
+// A borrowed matrix whose rows are contiguous; the stride counts elements.
+template <class T>
+struct RowsOf {
+  T* data;
+  Index stride;
+
+  GLASSRNN_INLINE T* operator[](Index row) const { return data + row * stride; }
+  GLASSRNN_INLINE RowsOf from(Index row, Index column = 0) const {
+    return {data ? data + row * stride + column : nullptr, stride};
+  }
+  GLASSRNN_INLINE operator RowsOf<const T>() const { return {data, stride}; }
+};
+using Rows = RowsOf<float>;
+using ConstRows = RowsOf<const float>;
+
+// Products work on 32-bit words: one float32, two bfloat16 or four int8 values.
+enum class Precision { float32, bfloat16, int8 };
+using Word32 = int32_t;
+
+GLASSRNN_INLINE constexpr Index words_for(Precision precision, Index values) {
+  return divide_up(values, Index{1} << int(precision));
+}
+
+// Rows that a product encodes at once. Its scratch holds each with a cache line for its scale.
+constexpr Index kBlockRows = 96;
+GLASSRNN_INLINE constexpr Index encoded_stride(Index words) { return round_up(words, 16) + 16; }
+
+// Weights as [panel][word of the inputs][column of the panel], panel_columns wide.
+struct Packed {
+  Precision precision;
+  Index inputs, outputs;
+  Word32* words;
+  float* scales;     // int8: a weight is its byte times its column's scale
+  int32_t* offsets;  // int8: cancels the offset that makes x86's input bytes unsigned
+};
+
+// output (+)= input @ weights + bias, for the columns of panels [first_panel, last_panel).
+struct Product {
+  const Packed* weights;
+  Index first_panel, last_panel;
+  Index rows;
+  ConstRows input;
+  const Index* input_rows;  // which row of input each row reads; null for all, in order
+  Rows output;
+  const float* bias;  // may be null
+  bool accumulate;
+  bool last_panel_first;  // alternate this between calls to start on what is still in cache
+  Word32* scratch;        // min(rows, kBlockRows) * encoded_stride words, 64-byte aligned
+};
+
+// gradient[outputs, inputs] += d_output[rows, outputs].T @ input[rows, inputs].
+constexpr Index kOuterWords = 192;
+struct Outer {
+  Precision precision;  // float32 or bfloat16
+  Index rows, outputs, inputs;
+  ConstRows d_output, input;
+  Rows gradient;
+  float* bias_gradient;  // += column sums of d_output; may be null
+  Word32* scratch;       // kOuterWords * (inputs rounded up to panels, plus one panel) words
+};
+
+// Gates follow PyTorch's order: i, f, g, o for the LSTM and r, z, n for both GRUs.
+enum class Cell { lstm, gru, gru_reset_before, tanh, relu };
+
+// A step is one product for each stage, each over the next stage_gates gates.
+struct CellShape {
+  int gates, stages, stage_gates[2];
+  int tape_slots;        // hidden-sized records of a step; slot s is the operand of stage s
+  bool has_memory;       // carries a second state vector, the LSTM's cell
+  bool splits_gradient;  // the recurrent product's gradient differs from the input's
+};
+
+// Step t of a sequence is row start + t * step_rows; its state is row `state`.
+struct Sequence {
+  Index start, length, state;
+};
+
+// One direction of one layer over a group of sequences, sorted longest first.
+struct Sweep {
+  Cell cell;
+  Index hidden;
+  bool reverse;
+  const Sequence* sequences;
+  Index count, step_rows;
+  const Packed* weights[2];  // one for each stage; transposed when going backward
+  Rows tape;                 // [rows, tape_slots * hidden]; optional going forward
+  Rows state, memory;        // [sequences, hidden], read and then updated; null stands for zeros
+  float* scratch;            // count * (gates + 2) * hidden floats, rows rounded up to 16
+  Word32* product_scratch;
+};
+
+struct ForwardSweep : Sweep {
+  ConstRows projected;  // input @ weight_ih.T + bias_ih, for each row or for each id
+  const int32_t* ids;   // null unless the input is one-hot
+  const float* bias;    // bias_hh
+  Rows output;
+};
+
+// Here state and memory hold gradients: of the final state before, of the initial state after.
+struct BackwardSweep : Sweep {
+  ConstRows d_output;
+  Rows d_projected, d_recurrent;  // [rows, gates * hidden]; the same unless splits_gradient
+  Index* row_scratch;             // count entries
+};
+
+struct SoftmaxTotals {
+  double loss;
+  Index errors;
+};
+
+struct AdamStep {
+  float gradient_scale, beta1, beta2, step_size, epsilon, keep;
+};
+
+struct Kernels {
+  const char* name;
+  Index panel_columns;
+  bool has_bfloat16;
+
+  // source is [outputs, inputs], or [inputs, outputs] if transposed (never with int8).
+  // scratch is one encoded row.
+  void (*pack)(const Packed&, ConstRows source, bool transposed, Index panel, Word32* scratch);
+  void (*multiply)(const Product&);
+  void (*add_outer)(const Outer&);
+  // Runs the product's inner loop on data in L1 and returns the multiply-adds done.
+  double (*spin_product)(Precision, Index repeats);
+
+  CellShape (*cell_shape)(Cell);
+  void (*sweep_forward)(const ForwardSweep&);
+  void (*sweep_backward)(const BackwardSweep&);
+
+  // rough trades accuracy (about 1e-3) for speed, which suits int8.
+  void (*apply_tanh)(Rows values, Index rows, Index columns, bool rough);
+  // to[to_ids[r]] += from[from_ids[r]]; null ids stand for r itself.
+  void (*add_rows)(Rows to, const int32_t* to_ids, ConstRows from, const int32_t* from_ids,
+                   Index rows, Index columns);
+  // d_input = d_output * (1 - output^2)
+  void (*tanh_backward)(ConstRows output, ConstRows d_output, Rows d_input, Index rows,
+                        Index columns);
+  // Replaces logits by scale times the loss's gradient. A negative target is left out.
+  SoftmaxTotals (*softmax_loss)(Rows logits, const int32_t* targets, Index rows, Index columns,
+                                float scale);
+  double (*sum_squares)(const float* values, Index count);
+  // Also zeroes the gradient.
+  void (*adam)(const AdamStep&, float* value, float* gradient, float* mean, float* variance,
+               Index count);
+};
+
+}  // namespace glassrnn

@@ -1,0 +1,130 @@
+// Matrix products, blocked for the cache.
+#pragma once
+#include "kernels/tile.h"
+
+namespace glassrnn::GLASSRNN_ISA {
+
+// A block of rows and a panel of this depth stay in L2 together.
+constexpr Index kBlockWords = 512;
+
+template <Precision P>
+void multiply_block(const Product& product, Index first_row, Index rows) {
+  const Packed& weights = *product.weights;
+  const Index words = words_for(P, weights.inputs), stride = encoded_stride(words);
+  for (Index r = 0; r < rows; ++r) {
+    const Index row = product.input_rows ? product.input_rows[first_row + r] : first_row + r;
+    Word32* encoded = product.scratch + r * stride;
+    store(encoded + stride - 1, encode_row<P>(product.input[row], weights.inputs, encoded));
+  }
+
+  // Integer sums are never split: they must be whole before they are scaled.
+  const Index depth =
+      P == Precision::int8 ? words : divide_up(words, divide_up(words, kBlockWords));
+  const Index width = widest_tile(rows) * kLanes, panel_stride = words * kPanel;
+  const Index begin = product.first_panel * kPanel;
+  const Index end = minimum(product.last_panel * kPanel, weights.outputs);
+  const Index strips = divide_up(end - begin, width);
+  const auto column_of = [&](Index strip) {
+    return begin + (product.last_panel_first ? strips - 1 - strip : strip) * width;
+  };
+  const auto weights_at = [&](Index column, Index word) {
+    return weights.words + column * words + word * kPanel;
+  };
+  for (Index word = 0; word < words; word += depth) {
+    for (Index strip = 0; strip < strips; ++strip) {
+      const Index column = column_of(strip);
+      Tile tile{product.scratch + word, stride, 1, weights_at(column, word), panel_stride};
+      tile.words = minimum(depth, words - word);
+      tile.columns = minimum(width, end - column);
+      tile.output = product.output.from(first_row, column);
+      tile.bias = product.bias && word == 0 ? product.bias + column : nullptr;
+      tile.accumulate = product.accumulate || word > 0;
+      if constexpr (P == Precision::int8) {
+        tile.column_scales = weights.scales + column;
+        tile.column_offsets = weights.offsets + column;
+      }
+      tile.upcoming = reinterpret_cast<const char*>(
+          weights_at(column_of(minimum(strip + 1, strips - 1)), word));
+      run_tiles<P>(rows, tile);
+    }
+  }
+}
+
+inline void multiply(const Product& product) {
+  with_precision(product.weights->precision, [&](auto tag) {
+    for (Index row = 0; row < product.rows; row += kBlockRows)
+      multiply_block<decltype(tag)::value>(product, row, minimum(kBlockRows, product.rows - row));
+  });
+}
+
+inline void add_column_sums(ConstRows block, Index rows, Index columns, float* sums) {
+  for_each_vector(columns, [&](auto at) GLASSRNN_LAMBDA {
+    Floats sum{};
+    for (Index row = 0; row < rows; ++row) sum += at(block[row]);
+    at.put(sums, at(sums) + sum);
+  });
+}
+
+// A packed panel read across instead of down is its own transpose, so both operands pack alike.
+template <Precision P>
+void add_outer_block(const Outer& outer, Index first_row, Index rows) {
+  const Index words = words_for(P, rows);
+  Word32* const transposed = outer.scratch;
+  Word32* const panels = outer.scratch + words * kPanel;
+  for (Index column = 0; column < outer.inputs; column += kPanel)
+    pack_block<P>(outer.input.from(first_row, column), rows, minimum(kPanel, outer.inputs - column),
+                  panels + column * words);
+
+  for (Index output = 0; output < outer.outputs; output += kPanel) {
+    const Index height = minimum(kPanel, outer.outputs - output);
+    const ConstRows d_output = outer.d_output.from(first_row, output);
+    pack_block<P>(d_output, rows, height, transposed);
+    if (outer.bias_gradient) add_column_sums(d_output, rows, height, outer.bias_gradient + output);
+    for (Index column = 0; column < outer.inputs; column += kPanel) {
+      Tile tile{transposed, 1, kPanel, panels + column * words, 0, words};
+      tile.columns = minimum(kPanel, outer.inputs - column);
+      tile.output = outer.gradient.from(output, column);
+      tile.accumulate = true;
+      const Index next = column + kPanel < outer.inputs ? column + kPanel : 0;
+      tile.upcoming = reinterpret_cast<const char*>(panels + next * words);
+      run_tiles<P>(height, tile);
+    }
+  }
+}
+
+inline void add_outer(const Outer& outer) {
+  with_precision(outer.precision, [&](auto tag) {
+    constexpr Precision P = decltype(tag)::value;
+    if constexpr (P != Precision::int8) {
+      constexpr Index kRows = kOuterWords << int(P);
+      for (Index row = 0; row < outer.rows; row += kRows)
+        add_outer_block<P>(outer, row, minimum(kRows, outer.rows - row));
+    }
+  });
+}
+
+inline double spin_product(Precision precision, Index repeats) {
+  constexpr Index kWords = 128, kStride = encoded_stride(kWords);
+  alignas(64) Word32 input[kTileRows * kStride] = {}, weights[kWords * kPanel] = {};
+  alignas(64) float output[kTileRows * kPanel], scales[kPanel] = {};
+  const Tile tile{input,
+                  kStride,
+                  1,
+                  weights,
+                  0,
+                  kWords,
+                  kPanel,
+                  {output, kPanel},
+                  nullptr,
+                  false,
+                  scales,
+                  weights,
+                  reinterpret_cast<const char*>(weights)};
+  with_precision(precision, [&](auto tag) {
+    void (*volatile run)(const Tile&) = run_tile<decltype(tag)::value, kTileRows, kTileVectors>;
+    for (Index repeat = 0; repeat < repeats; ++repeat) run(tile);
+  });
+  return double(repeats) * double((kWords << int(precision)) * kTileRows * kPanel);
+}
+
+}  // namespace glassrnn::GLASSRNN_ISA

@@ -1,0 +1,37 @@
+// Element-wise work on whole matrices.
+#pragma once
+#include "kernels/activations.h"
+
+namespace glassrnn::GLASSRNN_ISA {
+
+inline void copy_row(float* to, const float* from, Index length) {
+  for_each_vector(length, [&](auto at) GLASSRNN_LAMBDA { at.put(to, from ? at(from) : Floats{}); });
+}
+
+inline void apply_tanh(Rows values, Index rows, Index columns, bool rough) {
+  for (Index row = 0; row < rows; ++row) {
+    float* x = values[row];
+    for_each_vector(columns, [&](auto at) GLASSRNN_LAMBDA {
+      at.put(x, rough ? tanh<true>(at(x)) : tanh<false>(at(x)));
+    });
+  }
+}
+
+inline void tanh_backward(ConstRows output, ConstRows d_output, Rows d_input, Index rows,
+                          Index columns) {
+  for (Index row = 0; row < rows; ++row)
+    for_each_vector(columns, [&](auto at) GLASSRNN_LAMBDA {
+      at.put(d_input[row], at(d_output[row]) * tanh_slope(at(output[row])));
+    });
+}
+
+inline void add_rows(Rows to, const int32_t* to_ids, ConstRows from, const int32_t* from_ids,
+                     Index rows, Index columns) {
+  for (Index row = 0; row < rows; ++row) {
+    float* sum = to[to_ids ? to_ids[row] : row];
+    const float* term = from[from_ids ? from_ids[row] : row];
+    for_each_vector(columns, [&](auto at) GLASSRNN_LAMBDA { at.put(sum, at(sum) + at(term)); });
+  }
+}
+
+}  // namespace glassrnn::GLASSRNN_ISA

@@ -1,0 +1,33 @@
+// Compiled once for each instruction set, with GLASSRNN_ISA as its name and namespace.
+#include "cells/driver.h"
+#include "kernels/adam.h"
+#include "kernels/softmax.h"
+
+#define GLASSRNN_QUOTE(text) #text
+#define GLASSRNN_NAME(isa) GLASSRNN_QUOTE(isa)
+
+namespace glassrnn::GLASSRNN_ISA {
+
+extern const Kernels table;
+constinit const Kernels table{
+    .name = GLASSRNN_NAME(GLASSRNN_ISA),
+    .panel_columns = kPanel,
+#ifdef GLASSRNN_BFLOAT16
+    .has_bfloat16 = true,
+#endif
+    .pack = pack,
+    .multiply = multiply,
+    .add_outer = add_outer,
+    .spin_product = spin_product,
+    .cell_shape = cell_shape,
+    .sweep_forward = sweep_forward,
+    .sweep_backward = sweep_backward,
+    .apply_tanh = apply_tanh,
+    .add_rows = add_rows,
+    .tanh_backward = tanh_backward,
+    .softmax_loss = softmax_loss,
+    .sum_squares = sum_squares,
+    .adam = adam,
+};
+
+}  // namespace glassrnn::GLASSRNN_ISA
