@@ -1,0 +1,73 @@
+// From a passage's logits to a probability for each reading of each word. A reading is the word
+// kept whole or converted whole, so no word comes out half converted.
+#pragma once
+#include "text/lattice.h"
+#include "text/scanner.h"
+
+namespace glassrnn {
+
+// How the word model's evidence adds to the tagger's, in nats. Training fits these.
+struct SearchWeights {
+  float known, frequency;                  // a native word: being listed, and each nat of frequency
+  float foreign_known, foreign_frequency;  // the same for a word that stays Latin
+  float pair;                              // each nat by which two words attract
+  float keep_bias, keep_odds;              // staying Latin: a constant, and the tagger's log odds
+};
+
+struct SearchLimits {
+  int width;     // paths through a word's lattice
+  float beam;    // their greatest cost
+  int readings;  // kept for each word after rescoring
+  float margin;  // their greatest distance from the best
+};
+
+struct Reading {
+  float probability;
+  uint32_t key;  // in the word model; 0 if it is not listed as a native word
+  Index labels;  // where its labels start; -1 keeps the word
+};
+
+class Decoder {
+ public:
+  Decoder(const Vocabulary&, const WordStore&, SearchWeights, SearchLimits, bool convert_all);
+
+  // logits has a row for each position of the passage.
+  void decode(const Scan&, const Passage&, ConstRows logits);
+
+  // Of the passage's w-th word.
+  std::span<Reading> readings(Index w) {
+    return {&readings_[starts_[w]], size_t(starts_[w + 1] - starts_[w])};
+  }
+  const uint16_t* labels(const Reading& reading) const { return &labels_[reading.labels]; }
+
+  // The best label of a position outside words.
+  uint16_t best_label(int32_t id, const float* logits) const;
+
+ private:
+  struct Scored {
+    float score;
+    uint32_t key;
+    int rank;  // in the lattice; -1 keeps the word
+  };
+
+  float search(const Scan&, const Word&, ConstRows logits, bool first_letter_counts);
+  void rescore();
+  float keep_score(const Scan&, const Word&, float odds) const;
+  void read_word(const Scan&, const Word&, ConstRows logits);
+  void weigh_neighbours(const Scan&, const Passage&);
+
+  const Vocabulary& vocabulary_;
+  const WordStore& store_;
+  const SearchWeights weights_;
+  const SearchLimits limits_;
+  const bool convert_all_;
+  Lattice lattice_;
+  std::vector<Lattice::Arc> arcs_;
+  std::vector<Scored> scored_;
+  std::vector<Reading> readings_;
+  std::vector<Index> starts_;
+  std::vector<uint16_t> labels_;
+  std::vector<float> links_, from_left_, from_right_;
+};
+
+}  // namespace glassrnn

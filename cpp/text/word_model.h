@@ -1,0 +1,35 @@
+// How common a word is, natively or as a foreign word, and how well two words go together.
+// Only hashes are stored. Model files hold them, so none of these functions may change.
+#pragma once
+#include <string_view>
+
+#include "runtime/hashed_store.h"
+
+namespace glassrnn {
+
+// A polynomial hash, so that appending a whole label is one multiply and one add.
+struct Suffix {
+  uint64_t factor = 1, term = 0;
+
+  constexpr explicit Suffix(std::u32string_view text) {
+    for (const char32_t c : text) {
+      factor *= 0x9e3779b97f4a7c15ULL;
+      term = term * 0x9e3779b97f4a7c15ULL + c;
+    }
+  }
+  constexpr uint64_t after(uint64_t hash) const { return hash * factor + term; }
+};
+
+constexpr uint64_t kNativeSeed = 1, kForeignSeed = 3;
+
+constexpr uint32_t word_key(uint64_t hash) { return uint32_t(mix_bits(hash) >> 32); }
+constexpr uint32_t pair_key(uint32_t first, uint32_t second) {
+  return word_key(uint64_t(first) << 32 | second);
+}
+
+// A word's value is kWordSteps * ln(occurrences per billion words). A pair's is kPairSteps * ln of
+// how much likelier its second word is after its first than in general.
+constexpr float kWordSteps = 8, kPairSteps = 16;
+using WordStore = HashedStore<uint32_t, uint8_t>;
+
+}  // namespace glassrnn

@@ -1,0 +1,158 @@
+"""The native extension. It converts nothing: arrays must have the stated dtype and layout."""
+
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glassrnn.arrays import Floats, Ids, Lengths
+
+WORD_STEPS: float
+PAIR_STEPS: float
+MOST_READINGS: int
+
+def isa() -> str: ...
+def supported_isas() -> list[str]: ...
+def has_bfloat16() -> bool: ...
+def empty(shape: Sequence[int]) -> Floats: ...
+
+class Precision(IntEnum):
+    float32 = 0
+    bfloat16 = 1
+    int8 = 2
+
+class Matrix:
+    def __init__(
+        self, weights: Floats, transposed: bool, precision: Precision, threads: int
+    ) -> None: ...
+    def multiply(
+        self, x: Floats, bias: Floats | None, add_to: Floats | None, threads: int
+    ) -> Floats: ...
+
+def add_outer(
+    gradient: Floats,
+    bias_gradient: Floats | None,
+    dy: Floats,
+    x: Floats,
+    precision: Precision,
+    threads: int,
+) -> None: ...
+def add_rows(
+    to: Floats, to_ids: Ids | None, source: Floats, source_ids: Ids | None, threads: int
+) -> None: ...
+def apply_tanh(x: Floats, precision: Precision, threads: int) -> None: ...
+def tanh_backward(y: Floats, dy: Floats, threads: int) -> Floats: ...
+def spin_product(precision: Precision, repeats: int, /) -> float: ...
+
+class Cell(IntEnum):
+    lstm = 0
+    gru = 1
+    gru_reset_before = 2
+    tanh = 3
+    relu = 4
+
+def stage_gates(cell: Cell, /) -> list[int]: ...
+
+class Batch:
+    @overload
+    def __init__(self, lengths: Lengths, /) -> None: ...
+    @overload
+    def __init__(self, steps: int, count: int) -> None: ...
+
+class Direction:
+    def __init__(
+        self,
+        input: Matrix | None,
+        input_bias: Floats,
+        recurrent: Sequence[Matrix],
+        recurrent_bias: Floats,
+    ) -> None: ...
+
+class RecurrentLayer:
+    def __init__(self, cell: Cell, directions: Sequence[Direction]) -> None: ...
+    def forward(
+        self,
+        batch: Batch,
+        x: Floats | Ids,
+        state: Floats | None,
+        memory: Floats | None,
+        tape: Floats | None,
+        threads: int,
+    ) -> Floats: ...
+    def backward(
+        self,
+        batch: Batch,
+        transposed: Sequence[Sequence[Matrix]],
+        dy: Floats,
+        d_state: Floats | None,
+        d_memory: Floats | None,
+        tape: Floats,
+        threads: int,
+    ) -> tuple[Floats, Floats]: ...
+
+def softmax_loss(logits: Floats, targets: Ids, scale: float, threads: int) -> tuple[float, int]: ...
+def adam_step(
+    tensors: Sequence[Sequence[Floats]],
+    max_norm: float,
+    beta1: float,
+    beta2: float,
+    step_size: float,
+    epsilon: float,
+    keep: float,
+    threads: int,
+) -> float: ...
+
+class Tagger:
+    def __init__(
+        self,
+        layers: Sequence[RecurrentLayer],
+        hidden: Matrix,
+        hidden_bias: Floats,
+        output: Matrix,
+        output_bias: Floats,
+    ) -> None: ...
+
+class WordStore:
+    def __init__(self, keys: NDArray[np.uint32], values: NDArray[np.uint8]) -> None: ...
+
+def word_keys(words: list[str], foreign: bool) -> NDArray[np.uint32]: ...
+def pair_keys(first: NDArray[np.uint32], second: NDArray[np.uint32]) -> NDArray[np.uint32]: ...
+
+class Kind(IntEnum):
+    other = 0
+    space = 1
+    line_break = 2
+    letter = 3
+    digit = 4
+    sign = 5
+    accent = 6
+    intonation = 7
+    native = 8
+
+class Vocabulary:
+    def __init__(
+        self,
+        symbols: NDArray[np.uint32],
+        alphabet: str,
+        composed: Mapping[tuple[int, int], int],
+        allowed: Sequence[Sequence[int]],
+        spellings: list[str],
+        hashed_labels: list[str],
+    ) -> None: ...
+
+class Restorer:
+    def __init__(
+        self,
+        tagger: Tagger,
+        vocabulary: Vocabulary,
+        store: WordStore,
+        search: dict[str, Any],
+        dictionary: dict[str, tuple[str, str, str] | None],
+        convert_all: bool,
+    ) -> None: ...
+    def restore(self, texts: tuple[str, ...], threads: int) -> list[str]: ...
+    def segments(
+        self, text: str, readings: int
+    ) -> list[tuple[int, int, str, list[tuple[str, float]]]]: ...

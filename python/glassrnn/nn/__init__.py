@@ -1,0 +1,21 @@
+"""Layers over ragged batches. `layer(x)` infers; `layer.forward(x)` also returns a backprop."""
+
+from glassrnn.nn.cells import GRU, LSTM, RNN
+from glassrnn.nn.dense import Embedding, Linear, dropout, softmax_loss
+from glassrnn.nn.module import Module, Parameter
+from glassrnn.nn.ragged import Ragged
+from glassrnn.nn.recurrent import Recurrent
+
+__all__ = [
+    "GRU",
+    "LSTM",
+    "RNN",
+    "Embedding",
+    "Linear",
+    "Module",
+    "Parameter",
+    "Ragged",
+    "Recurrent",
+    "dropout",
+    "softmax_loss",
+]
