@@ -1,0 +1,1 @@
+"""Everything that touches files: text, tables and the one model format."""

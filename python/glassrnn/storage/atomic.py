@@ -1,0 +1,50 @@
+"""Writing a file so that it is whole and new, or else left as it was."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from glassrnn.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuse now what would fail only after the work is done."""
+    target = Path(path).resolve()
+    if target.is_dir():
+        raise InputError(f"{path}: is a folder; give a file name")
+    if not target.parent.is_dir():
+        raise InputError(f"{path}: its folder does not exist")
+    if not os.access(target if target.exists() else target.parent, os.W_OK):
+        raise InputError(f"{path}: no permission to write there")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of `path` once the block has ended without error."""
+    if Path(path).exists() and not Path(path).is_file() and not Path(path).is_dir():
+        with Path(path).open("wb") as device:  # such as /dev/null, which must not be replaced
+            yield device
+        return
+    check_writable(path)
+    target = Path(path).resolve()
+    partial = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.partial")
+    try:
+        with partial.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_file(path: PathLike, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)

@@ -1,0 +1,88 @@
+"""Reading text: UTF-8, or UTF-16 with a byte-order mark."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+
+import webencodings
+
+from glassrnn.errors import InputError
+from glassrnn.storage.atomic import PathLike
+
+TextLike = PathLike | Iterable[str]
+STANDARD_INPUT = "-"
+LONGEST_LINE = 1 << 24
+_BLOCK_BYTES = 1 << 20
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+def display_name(path: PathLike) -> str:
+    return "standard input" if path == STANDARD_INPUT else str(path)
+
+
+def _decoded(path: PathLike) -> Iterator[str]:
+    """Yield text as soon as it arrives, so that an interactive line is not kept waiting."""
+    opened = nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else Path(path).open("rb")  # noqa: SIM115
+    line = 1
+    with opened as file:
+        chunks = iter(lambda: file.read1(_BLOCK_BYTES), b"")  # type: ignore[attr-defined]
+        try:
+            for text in webencodings.iter_decode(chunks, "utf-8", errors="strict")[0]:
+                line += text.count("\n")
+                yield text
+        except UnicodeDecodeError as error:
+            line += error.object.count(b"\n", 0, error.start)
+            raise InputError(
+                f"{display_name(path)}, line {line}: not valid {error.encoding.upper()};"
+                " save the file as UTF-8"
+            ) from None
+
+
+def read_blocks(path: PathLike) -> Iterator[str]:
+    """Yield the text in blocks of whole lines, with its line ends as they are."""
+    pending: list[str] = []
+    pending_size = 0
+    for text in _decoded(path):
+        # A final \r may be the first half of \r\n.
+        end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
+        if end:
+            yield "".join([*pending, text[:end]])
+            pending, pending_size = [], 0
+        pending.append(text[end:])
+        pending_size += len(text) - end
+        if pending_size > LONGEST_LINE:
+            raise InputError(f"{display_name(path)}: a line is over {LONGEST_LINE:,} characters")
+    if pending_size:
+        yield "".join(pending)
+
+
+def read_lines(path: PathLike) -> Iterator[str]:
+    """Yield each line without its line end."""
+    number = 0
+    for block in read_blocks(path):
+        lines = _LINE_END.split(block)
+        for line in lines if lines[-1] else lines[:-1]:
+            number += 1
+            if "\0" in line:
+                raise InputError(
+                    f"{display_name(path)}, line {number}: has a NUL character, so it is binary,"
+                    " or UTF-16 without a byte-order mark; save the file as UTF-8"
+                )
+            yield line
+
+
+def corpus_lines(text: TextLike) -> list[str]:
+    """The lines that are not blank, from a file's path or from strings."""
+    if isinstance(text, str) and text != STANDARD_INPUT and not os.path.exists(text):  # noqa: PTH110
+        raise InputError(f"{text[:80]}: no such file; to give text itself, pass a list of lines")
+    if isinstance(text, str | os.PathLike):
+        return [line for line in read_lines(text) if line.strip()]
+    lines = []
+    for number, item in enumerate(text, 1):
+        if not isinstance(item, str):
+            raise TypeError(f"line {number} is {type(item).__name__}, not str")
+        lines += [line for line in _LINE_END.split(item.removeprefix("\ufeff")) if line.strip()]
+    return lines

@@ -1,0 +1,7 @@
+"""The one trainer. A model takes part by providing a Task."""
+
+from glassrnn.training.adam import Adam
+from glassrnn.training.task import Optimization, RunOptions, Tally, Task
+from glassrnn.training.trainer import History, fit
+
+__all__ = ["Adam", "History", "Optimization", "RunOptions", "Tally", "Task", "fit"]
