@@ -1,0 +1,59 @@
+"""Fast recurrent networks for CPUs that you can see into.
+
+>>> import glassrnn
+>>> glassrnn.load("hy")("barev dzez")
+'բարև ձեզ'
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from glassrnn import nn
+from glassrnn.about import info
+from glassrnn.errors import InputError, ModelFileError, TrainingError
+from glassrnn.threads import get_threads, set_threads
+from glassrnn.translit.model import Transliterator, load
+
+if TYPE_CHECKING:
+    from glassrnn.translit.aligner import align
+    from glassrnn.translit.evaluate import evaluate
+    from glassrnn.translit.export import export
+    from glassrnn.translit.romanizer import romanize
+    from glassrnn.translit.train import train
+
+__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "ModelFileError",
+    "TrainingError",
+    "Transliterator",
+    "align",
+    "evaluate",
+    "export",
+    "get_threads",
+    "info",
+    "load",
+    "nn",
+    "romanize",
+    "set_threads",
+    "train",
+]
+
+# Imported on first use, since restoring text needs none of numba, matplotlib and the like.
+_LAZY = {
+    "align": "translit.aligner",
+    "evaluate": "translit.evaluate",
+    "export": "translit.export",
+    "romanize": "translit.romanizer",
+    "train": "translit.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'glassrnn' has no attribute {name!r}")
+    return getattr(import_module(f"glassrnn.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY})

@@ -1,0 +1,3 @@
+from glassrnn.cli import main
+
+main()

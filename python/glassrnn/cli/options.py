@@ -1,0 +1,101 @@
+"""Options and output that several commands share."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import click
+
+import glassrnn
+from glassrnn.storage.atomic import check_writable, replacing
+from glassrnn.storage.text import STANDARD_INPUT, corpus_lines
+
+READABLE = click.Path(exists=True, dir_okay=False, allow_dash=True)
+
+files = click.argument(
+    "files", nargs=-1, type=READABLE, callback=lambda *given: given[2] or (STANDARD_INPUT,)
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+threads = click.option(
+    "--threads",
+    type=int,
+    metavar="N",
+    expose_value=False,
+    callback=lambda _context, _option, count: glassrnn.set_threads(count),
+    help="Threads to use.  [default: every available core]",
+)
+model = click.option(
+    "-m",
+    "--model",
+    default="hy",
+    show_default=True,
+    metavar="MODEL",
+    help="A bundled name or a file.",
+)
+convert_all = click.option("--convert-all", is_flag=True, help="Keep no word in Latin letters.")
+precision = click.option(
+    "--precision", type=click.Choice(["int8", "float32"]), default="int8", show_default=True
+)
+seed = click.option("--seed", default=0, show_default=True, metavar="N", help="For random draws.")
+
+
+def lines_of(paths: Sequence[str]) -> list[str]:
+    """The files' lines; a file without any is refused."""
+    lines = []
+    for path in paths:
+        if not (own := corpus_lines(path)):
+            raise glassrnn.InputError(f"{path}: is empty")
+        lines += own
+    return lines
+
+
+def check_output(output: str | None, *inputs: str | None) -> None:
+    """Refuse, before any work, an output that cannot be written or that would destroy an input."""
+    if output in (None, STANDARD_INPUT):
+        return
+    target = Path(str(output))
+    check_writable(target)
+    for source in map(Path, filter(None, inputs)):
+        if target.is_file() and source.exists() and target.samefile(source):
+            raise glassrnn.InputError(f"{output}: is also an input; write to another file")
+
+
+def one_after_another(texts: Iterable[Iterable[str]]) -> Iterator[str]:
+    """Chain files' blocks, so that a last line without an end does not run into the next file."""
+    is_open = False
+    for blocks in map(iter, texts):
+        for first in blocks:
+            for block in chain(["\n"] * is_open, [first], blocks):
+                yield block
+            is_open = not block.endswith(("\n", "\r"))
+
+
+def write_text(blocks: Iterable[str], output: str | None = None) -> None:
+    """Write each block at once, as UTF-8. A file changes only when all has been written."""
+    to_file = output is not None and output != STANDARD_INPUT
+    with replacing(str(output)) if to_file else nullcontext(sys.stdout.buffer) as sink:
+        for block in blocks:
+            sink.write(block.encode())
+            sink.flush()
+
+
+def report(facts: Mapping[str, Any], as_json: bool) -> None:
+    """Print JSON, or the same facts as indented `name: value` lines."""
+    click.echo(json.dumps(facts, ensure_ascii=False) if as_json else "\n".join(_outline(facts)))
+
+
+def _outline(facts: Mapping[str, Any], indent: str = "") -> Iterator[str]:
+    for name, value in facts.items():
+        if isinstance(value, Mapping):
+            yield f"{indent}{name}:"
+            yield from _outline(value, indent + "  ")
+        elif isinstance(value, list) and any(" " in str(item) for item in value):
+            yield f"{indent}{name}:"
+            yield from (f"{indent}  - {item}" for item in value)
+        else:
+            shown = ", ".join(map(str, value)) if isinstance(value, list) else value
+            yield f"{indent}{name}: {shown}"

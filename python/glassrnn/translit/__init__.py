@@ -1,0 +1,1 @@
+"""Restoring romanized text to its own script."""
