@@ -1,0 +1,62 @@
+"""ONNX Runtime and PyTorch at their best settings, and the hardware's ceiling."""
+
+import time
+from functools import cache
+
+import onnxruntime
+import torch
+from glassrnn import _core
+from onnxruntime.quantization import quantize_dynamic
+
+torch.set_num_threads(1)
+
+
+def onnx_session(path, precision="float32"):
+    if precision == "int8":
+        quantized = path.with_suffix(".int8.onnx")
+        quantize_dynamic(path, quantized, op_types_to_quantize=["LSTM", "MatMul"])
+        path = quantized
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+def autocast(precision):
+    return torch.autocast("cpu", torch.bfloat16, enabled=precision == "bfloat16")
+
+
+class TorchTagger(torch.nn.Module):
+    """The reference network, with the same sizes as ours."""
+
+    def __init__(self, inputs, labels, hidden=228):
+        super().__init__()
+        self.one_hot = torch.eye(inputs)
+        self.recurrent = torch.nn.LSTM(inputs, hidden, bidirectional=True)
+        self.hidden = torch.nn.Linear(2 * hidden, hidden)
+        self.output = torch.nn.Linear(hidden + inputs, labels)
+
+    def forward(self, ids):
+        x = self.one_hot[ids]
+        hidden = torch.tanh(self.hidden(self.recurrent(x)[0]))
+        return self.output(torch.cat([hidden, x.to(hidden.dtype)], dim=-1))
+
+
+@cache
+def multiply_adds_a_second(precision):
+    """The rate of the product's inner loop on data in L1."""
+    rates = []
+    for _ in range(5):
+        started = time.perf_counter()
+        done = _core.spin_product(getattr(_core.Precision, precision), 50_000)
+        rates.append(done / (time.perf_counter() - started))
+    return max(rates)
+
+
+def tagger_ceiling(model, precision, passes=1):
+    """Characters a second if the network's products were all there was to do."""
+    weights = model.parts.network.state_dict()
+    products = [
+        w for name, w in weights.items() if name.endswith(("hidden.weight", "output.weight"))
+    ]
+    products += [w for name, w in weights.items() if "weight_hh" in name]
+    return lambda: multiply_adds_a_second(precision) / passes / sum(w.size for w in products)
