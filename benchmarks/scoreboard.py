@@ -59,7 +59,7 @@ def table():
     peers = ", ".join(f"{name} {version(name)}" for name in ("onnxruntime", "torch"))
     lines = [
         f"{machine()}; {peers}. Medians, ± half the range.\n",
-        "| work | unit a second | glassrnn | fastest peer | its rate | ratio | target | of ceiling |",
+        "| work | a second | glassrnn | fastest peer | its rate | ratio | target | of ceiling |",
         "|---|---|--:|---|--:|--:|--:|--:|",
     ]
     for r in RESULTS:

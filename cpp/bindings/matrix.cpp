@@ -27,7 +27,12 @@ py::array multiply(const Matrix& matrix, const py::array& x, const Optional& bia
   const Rows output = write_rows(y, "the output", rows, matrix.outputs());
   {
     py::gil_scoped_release released;
-    matrix.multiply(input, rows, offsets, output, add_to.has_value(), threads);
+    matrix.multiply({.rows = rows,
+                     .input = input,
+                     .output = output,
+                     .bias = offsets,
+                     .accumulate = add_to.has_value()},
+                    threads);
   }
   return y;
 }
@@ -71,7 +76,7 @@ void apply_tanh(py::array x, Precision precision, int threads) {
   const Index rows = x.shape(0), columns = x.shape(1);
   py::gil_scoped_release released;
   parallel_ranges(rows, threads, double(rows * columns) / 8, [&](Index begin, Index end) {
-    kernels().apply_tanh(values.from(begin), end - begin, columns, precision == Precision::int8);
+    kernels().apply_tanh(values.from(begin), end - begin, columns, precision != Precision::float32);
   });
 }
 

@@ -13,7 +13,7 @@ constexpr int kMostReadings = 1000;
 // After rescoring, a word keeps this many readings within this many nats for its neighbours to
 // weigh.
 constexpr int kReadings = 4;
-constexpr float kMargin = 6;
+constexpr float kMargin = 4;
 
 Vocabulary make_vocabulary(const py::array& symbols, const py::str& alphabet,
                            std::map<std::pair<uint16_t, uint32_t>, uint16_t> composed,
@@ -39,7 +39,9 @@ Vocabulary make_vocabulary(const py::array& symbols, const py::str& alphabet,
            std::ranges::all_of(row, [&](size_t l) { return l < labels; });
   const auto convertible = [&](size_t id) { return id < ids && !vocabulary.allowed[id].empty(); };
   for (const Symbol symbol : vocabulary.symbols)
-    fits = fits && (symbol.kind == Kind::letter ? convertible(symbol.id) : symbol.id < ids);
+    fits =
+        fits && (symbol.kind == Kind::letter || symbol.kind == Kind::sign ? convertible(symbol.id)
+                                                                          : symbol.id < ids);
   for (const auto& entry : composed) fits = fits && convertible(entry.second);
   require(fits, "the vocabulary", "is inconsistent");
   return vocabulary;

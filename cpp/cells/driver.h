@@ -72,24 +72,24 @@ void forward_stage(const ForwardSweep& sweep, const Carried& carried, Index step
   product.input = carried.vectors(Stage);
   product.output = recurrent.from(0, first);
   product.bias = sweep.bias + first;
-  multiply(product);
+  product.unit_range = !sweep.state.data && sweep.cell != Cell::relu;
+  if (step > 0 || sweep.state.data)
+    multiply(product);
+  else  // a zero state leaves only the bias
+    for (Index s = 0; s < running; ++s)
+      copy_row(product.output[s], product.bias, product.weights->outputs);
 
   for (Index s = 0; s < running; ++s) {
     const Index row = row_at(sweep, s, step);
-    const ForwardStep cell{hidden,
-                           sweep.projected[sweep.ids ? sweep.ids[row] : row],
-                           recurrent[s],
-                           carried.vectors(0)[s],
-                           carried.vectors(1)[s],
-                           sweep.output[row],
-                           sweep.tape.from(row).data};
-    for_each_vector(hidden, [&](auto at) GLASSRNN_LAMBDA {
-      Policy::template forward<Stage, 0, Rough>(cell, at);
-    });
-    if constexpr (Policy::kPasses == 2)
-      for_each_vector(hidden, [&](auto at) GLASSRNN_LAMBDA {
-        Policy::template forward<Stage, 1, Rough>(cell, at);
-      });
+    const ForwardStep cell{hidden, sweep.projected[sweep.ids ? sweep.ids[row] : row], recurrent[s],
+                           // Row 0 is free by now and in L1, unless a later stage needs its gates.
+                           recurrent[Policy::kShape.stages == 1 ? 0 : s], carried.vectors(0)[s],
+                           carried.vectors(1)[s], sweep.output[row], sweep.tape.from(row).data};
+    // A step's rows lie far apart, so the CPU cannot guess the next.
+    const Index next = row_at(sweep, minimum(s + 1, running - 1), step);
+    prefetch_row(sweep.output[next], hidden);
+    if (cell.tape) prefetch_row(sweep.tape[next], Policy::kSlots * hidden);
+    Policy::template forward<Stage, Rough>(cell);
   }
 }
 
@@ -117,6 +117,10 @@ void backward_stage(const BackwardSweep& sweep, const Carried& carried, Index st
                             carried.vectors(1)[s],
                             sweep.d_projected[row],
                             sweep.d_recurrent[row]};
+    const Index next = row_at(sweep, minimum(s + 1, running - 1), step);
+    prefetch_row(sweep.tape[next] + hidden, (Policy::kSlots - 1) * hidden);
+    prefetch_row(sweep.d_output[next], hidden);
+    prefetch_row(sweep.d_projected[next], Policy::kShape.gates * hidden);
     for_each_vector(hidden,
                     [&](auto at) GLASSRNN_LAMBDA { Policy::template backward<Stage>(cell, at); });
   }
@@ -143,7 +147,7 @@ void run_backward(const BackwardSweep& sweep) {
 
 inline void sweep_forward(const ForwardSweep& sweep) {
   with_cell(sweep.cell, [&](auto policy) {
-    if (sweep.weights[0]->precision == Precision::int8)
+    if (sweep.weights[0]->precision != Precision::float32)
       run_forward<decltype(policy), true>(sweep);
     else
       run_forward<decltype(policy), false>(sweep);

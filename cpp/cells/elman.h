@@ -7,14 +7,15 @@ template <bool Relu>
 struct Elman {
   enum Slot { kPreviousOutput, kOutput, kSlots };
   static constexpr CellShape kShape{1, 1, {1, 0}, kSlots, false, false};
-  static constexpr int kPasses = 1;
 
-  template <int Stage, int Pass, bool Rough, class At>
-  static GLASSRNN_INLINE void forward(const ForwardStep& step, At at) {
-    const Floats sum = step.gate(at, 0);
-    const Floats h = Relu ? maximum(sum, Floats{}) : tanh<Rough>(sum);
-    step.record(at, kOutput, h);
-    step.emit(at, h);
+  template <int Stage, bool Rough>
+  static GLASSRNN_INLINE void forward(const ForwardStep& step) {
+    for_each_vector(step.hidden, [&](auto at) GLASSRNN_LAMBDA {
+      const Floats sum = at(step.projected) + at(step.recurrent);
+      const Floats h = Relu ? maximum(sum, Floats{}) : tanh<Rough>(sum);
+      step.record(at, kOutput, h);
+      step.emit(at, h);
+    });
   }
 
   template <int Stage, class At>

@@ -11,25 +11,26 @@ struct Gru {
   enum Slot { kPreviousOutput, kReset, kResetGate, kUpdateGate, kCandidate, kSlots };
   static constexpr CellShape kShape = ResetBefore ? CellShape{3, 2, {2, 1}, kSlots, false, false}
                                                   : CellShape{3, 1, {3, 0}, kSlots, false, true};
-  static constexpr int kPasses = ResetBefore ? 1 : 2;
 
-  template <int Stage, int Pass, bool Rough, class At>
-  static GLASSRNN_INLINE void forward(const ForwardStep& step, At at) {
-    const Index third = 2 * step.hidden;
-    if constexpr (Stage + Pass == 0) {
-      const Floats r = sigmoid<Rough>(step.gate(at, 0));
-      const Floats scaled = at(ResetBefore ? step.state : step.recurrent + third);
-      store(step.memory + at.offset, r * scaled);
-      step.record(at, kResetGate, r);
-      step.record(at, kReset, ResetBefore ? r * scaled : scaled);
-    } else {
-      const Floats z = sigmoid<Rough>(step.gate(at, 1));
-      const Floats n = tanh<Rough>(at(step.projected + third) +
-                                   at(ResetBefore ? step.recurrent + third : step.memory));
-      step.record(at, kUpdateGate, z);
-      step.record(at, kCandidate, n);
-      step.emit(at, multiply_add(z, at(step.state) - n, n));
-    }
+  template <int Stage, bool Rough>
+  static GLASSRNN_INLINE void forward(const ForwardStep& step) {
+    if constexpr (Stage == 0) step.activate<sigmoid<Rough>>(0, 2);
+    for_each_vector(step.hidden, [&](auto at) GLASSRNN_LAMBDA {
+      const Floats r = step.gate(at, 0);
+      if constexpr (ResetBefore && Stage == 0) {
+        store(step.memory + at.offset, r * at(step.state));
+      } else {
+        const Floats z = step.gate(at, 1), recurrent = at(step.recurrent + 2 * step.hidden);
+        const Floats projected = at(step.projected + 2 * step.hidden);
+        const Floats n = tanh<Rough>(ResetBefore ? recurrent + projected
+                                                 : multiply_add(r, recurrent, projected));
+        step.record(at, kReset, ResetBefore ? at(step.memory) : recurrent);
+        step.record(at, kResetGate, r);
+        step.record(at, kUpdateGate, z);
+        step.record(at, kCandidate, n);
+        step.emit(at, multiply_add(z, at(step.state) - n, n));
+      }
+    });
   }
 
   template <int Stage, class At>

@@ -16,25 +16,24 @@ struct Lstm {
   };
   static constexpr CellShape kShape{4, 1, {4, 0}, kSlots, true, false};
 
-  // Two passes: the chain through both tanh calls is too long for the CPU to overlap with others.
-  static constexpr int kPasses = 2;
-
-  template <int Stage, int Pass, bool Rough, class At>
-  static GLASSRNN_INLINE void forward(const ForwardStep& step, At at) {
-    if constexpr (Pass == 0) {
-      const Floats i = sigmoid<Rough>(step.gate(at, 0)), f = sigmoid<Rough>(step.gate(at, 1));
-      const Floats g = tanh<Rough>(step.gate(at, 2)), previous = at(step.memory);
-      store(step.memory + at.offset, multiply_add(f, previous, i * g));
+  template <int Stage, bool Rough>
+  static GLASSRNN_INLINE void forward(const ForwardStep& step) {
+    step.activate<sigmoid<Rough>>(0, 2);
+    step.activate<tanh<Rough>>(2, 1);
+    step.activate<sigmoid<Rough>>(3, 1);
+    for_each_vector(step.hidden, [&](auto at) GLASSRNN_LAMBDA {
+      const Floats i = step.gate(at, 0), f = step.gate(at, 1), g = step.gate(at, 2);
+      const Floats o = step.gate(at, 3), previous = at(step.memory);
+      const Floats c = multiply_add(f, previous, i * g);
+      store(step.memory + at.offset, c);
       step.record(at, kInputGate, i);
       step.record(at, kForgetGate, f);
       step.record(at, kCellInput, g);
-      step.record(at, kPreviousCell, previous);
-    } else {
-      const Floats o = sigmoid<Rough>(step.gate(at, 3));
       step.record(at, kOutputGate, o);
-      step.record(at, kCell, at(step.memory));
-      step.emit(at, o * tanh<Rough>(at(step.memory)));
-    }
+      step.record(at, kPreviousCell, previous);
+      step.record(at, kCell, c);
+      step.emit(at, o * tanh<Rough>(c));
+    });
   }
 
   template <int Stage, class At>

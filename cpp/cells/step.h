@@ -8,14 +8,25 @@ struct ForwardStep {
   Index hidden;
   const float* projected;  // the input's share of each gate
   const float* recurrent;  // the state's share, for the stages so far
+  float* gates;            // where activate writes
   float* state;            // h, the operand of stage 0
   float* memory;           // the LSTM's cell, or the operand of stage 1
   float* output;
   float* tape;  // null unless recording
 
+  // A pass of its own: the CPU overlaps many short chains far better than a few long ones.
+  template <Floats (*Activation)(Floats)>
+  GLASSRNN_INLINE void activate(int first, int count) const {
+    const float* from_input = projected + first * hidden;
+    const float* from_state = recurrent + first * hidden;
+    float* activated = gates + first * hidden;
+    for_each_vector(count * hidden, [&](auto at) GLASSRNN_LAMBDA {
+      at.put(activated, Activation(at(from_input) + at(from_state)));
+    });
+  }
   template <class At>
   GLASSRNN_INLINE Floats gate(At at, int index) const {
-    return at(projected + index * hidden) + at(recurrent + index * hidden);
+    return at(gates + index * hidden);
   }
   template <class At>
   GLASSRNN_INLINE void record(At at, int slot, Floats x) const {

@@ -59,6 +59,7 @@ struct Product {
   Rows output;
   const float* bias;  // may be null
   bool accumulate;
+  bool unit_range;        // inputs lie within [-1, 1], so int8 need not look for each row's range
   bool last_panel_first;  // alternate this between calls to start on what is still in cache
   Word32* scratch;        // min(rows, kBlockRows) * encoded_stride words, 64-byte aligned
 };
@@ -144,7 +145,7 @@ struct Kernels {
   void (*sweep_forward)(const ForwardSweep&);
   void (*sweep_backward)(const BackwardSweep&);
 
-  // rough trades accuracy (about 1e-3) for speed, which suits int8.
+  // rough trades accuracy (about 1e-3) for speed, which suits int8 and bfloat16.
   void (*apply_tanh)(Rows values, Index rows, Index columns, bool rough);
   // to[to_ids[r]] += from[from_ids[r]]; null ids stand for r itself.
   void (*add_rows)(Rows to, const int32_t* to_ids, ConstRows from, const int32_t* from_ids,

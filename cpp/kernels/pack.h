@@ -34,7 +34,7 @@ GLASSRNN_INLINE float quantize(const float* row, Index length, float range, int 
                                Word32* to) {
   const float steps = 127.0f / maximum(range, 1e-30f);
   for_each_vector(length, [&](auto at) GLASSRNN_LAMBDA {
-    const Floats rounded = at(row) * steps + (kRounder + float(offset));
+    const Floats rounded = multiply_add(at(row), splat(steps), splat(kRounder + float(offset)));
     store_bytes(reinterpret_cast<char*>(to) + at.offset, Ints(rounded));
   });
   return range * (1.0f / 127.0f);
@@ -52,9 +52,10 @@ inline float quantize_weights(const float* row, Index length, Word32* to) {
 
 // Pads with zeros to a whole vector. Returns the row's scale, which only int8 has.
 template <Precision P>
-GLASSRNN_INLINE float encode_row(const float* row, Index length, Word32* to) {
+GLASSRNN_INLINE float encode_row(const float* row, Index length, bool unit_range, Word32* to) {
   if constexpr (P == Precision::int8)
-    return quantize(row, length, largest_magnitude(row, length), kByteOffset, to);
+    return unit_range ? quantize(row, length, 1.0f, kByteOffset, to)
+                      : quantize(row, length, largest_magnitude(row, length), kByteOffset, to);
   for_each_vector(length, [&](auto at) GLASSRNN_LAMBDA {
     if constexpr (P == Precision::float32) store(to + at.offset, at(row));
 #ifdef GLASSRNN_BFLOAT16
@@ -90,7 +91,7 @@ void pack_column(const Packed& packed, Index column, const float* row, Word32* t
     for (Index k = 0; k < packed.inputs; ++k) sum += reinterpret_cast<const int8_t*>(scratch)[k];
     packed.offsets[column] = -kByteOffset * sum;
   } else {
-    encode_row<P>(row, packed.inputs, scratch);
+    encode_row<P>(row, packed.inputs, false, scratch);
   }
   for (Index k = 0; k < words; ++k) to[k * kPanel] = scratch[k];
 }

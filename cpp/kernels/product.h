@@ -14,13 +14,17 @@ void multiply_block(const Product& product, Index first_row, Index rows) {
   for (Index r = 0; r < rows; ++r) {
     const Index row = product.input_rows ? product.input_rows[first_row + r] : first_row + r;
     Word32* encoded = product.scratch + r * stride;
-    store(encoded + stride - 1, encode_row<P>(product.input[row], weights.inputs, encoded));
+    store(encoded + stride - 1,
+          encode_row<P>(product.input[row], weights.inputs, product.unit_range, encoded));
   }
 
   // Integer sums are never split: they must be whole before they are scaled.
   const Index depth =
       P == Precision::int8 ? words : divide_up(words, divide_up(words, kBlockWords));
-  const Index width = widest_tile(rows) * kLanes, panel_stride = words * kPanel;
+  // Weights that come from L2 arrive fastest as one stream, and 64 columns keep up with it.
+  const bool in_l1 = words * weights.outputs <= 8192;
+  const Index width = minimum<Index>(widest_tile(rows) * kLanes, in_l1 ? 128 : 64);
+  const Index panel_stride = words * kPanel;
   const Index begin = product.first_panel * kPanel;
   const Index end = minimum(product.last_panel * kPanel, weights.outputs);
   const Index strips = divide_up(end - begin, width);
@@ -43,9 +47,9 @@ void multiply_block(const Product& product, Index first_row, Index rows) {
         tile.column_scales = weights.scales + column;
         tile.column_offsets = weights.offsets + column;
       }
-      tile.upcoming = reinterpret_cast<const char*>(
-          weights_at(column_of(minimum(strip + 1, strips - 1)), word));
-      run_tiles<P>(rows, tile);
+      const Index next = column_of(minimum(strip + 1, strips - 1));
+      Upcoming upcoming = upcoming_panel(weights_at(next, word), tile.words);
+      run_tiles<P>(rows, tile, upcoming);
     }
   }
 }
@@ -80,14 +84,18 @@ void add_outer_block(const Outer& outer, Index first_row, Index rows) {
     const ConstRows d_output = outer.d_output.from(first_row, output);
     pack_block<P>(d_output, rows, height, transposed);
     if (outer.bias_gradient) add_column_sums(d_output, rows, height, outer.bias_gradient + output);
+    Upcoming upcoming{reinterpret_cast<const char*>(d_output.data + height),
+                      d_output.stride * Index(sizeof(float)),
+                      output + kPanel < outer.outputs ? rows : 0};
     for (Index column = 0; column < outer.inputs; column += kPanel) {
       Tile tile{transposed, 1, kPanel, panels + column * words, 0, words};
       tile.columns = minimum(kPanel, outer.inputs - column);
       tile.output = outer.gradient.from(output, column);
       tile.accumulate = true;
-      const Index next = column + kPanel < outer.inputs ? column + kPanel : 0;
-      tile.upcoming = reinterpret_cast<const char*>(panels + next * words);
-      run_tiles<P>(height, tile);
+
+      if (upcoming.rows <= 0 && column + kPanel < outer.inputs)
+        upcoming = upcoming_panel(tile.weights + kPanel * words, words);
+      run_tiles<P>(height, tile, upcoming);
     }
   }
 }
@@ -119,7 +127,7 @@ inline double spin_product(Precision precision, Index repeats) {
                   false,
                   scales,
                   weights,
-                  reinterpret_cast<const char*>(weights)};
+                  upcoming_panel(weights, kWords)};
   with_precision(precision, [&](auto tag) {
     void (*volatile run)(const Tile&) = run_tile<decltype(tag)::value, kTileRows, kTileVectors>;
     for (Index repeat = 0; repeat < repeats; ++repeat) run(tile);

@@ -4,6 +4,17 @@
 
 namespace glassrnn::GLASSRNN_ISA {
 
+// Memory to fetch into L2 while a tile runs, a cache line for each word: rows one panel wide.
+struct Upcoming {
+  const char* data;
+  Index stride, rows;  // the stride counts bytes
+};
+constexpr Index kPanelLines = divide_up(kPanel, 16);
+
+GLASSRNN_INLINE Upcoming upcoming_panel(const Word32* panel, Index words) {
+  return {reinterpret_cast<const char*>(panel), kPanel * sizeof(Word32), words};
+}
+
 struct Tile {
   const Word32* input;  // word k of row r is input[r * row_stride + k * word_stride]
   Index row_stride, word_stride;
@@ -15,7 +26,7 @@ struct Tile {
   bool accumulate;
   const float* column_scales;  // int8 only; a row's scale is the last word of its stride
   const int32_t* column_offsets;
-  const char* upcoming;  // weights to fetch meanwhile, one cache line for each word
+  Upcoming upcoming;
 };
 
 template <Precision P>
@@ -55,10 +66,15 @@ void run_tile(const Tile& tile) {
   const Word32* weights = tile.weights;
   const Index row_stride = tile.row_stride, word_stride = tile.word_stride;
   const Index panel_stride = tile.panel_stride;
-  const char* upcoming = tile.upcoming;
-  Index remaining = tile.words;
+  const char* const upcoming = tile.upcoming.data;
+  const size_t upcoming_stride = size_t(tile.upcoming.stride), words = size_t(tile.words);
+  size_t word = 0;
+  if (tile.accumulate)
+    for (int r = 0; r < Height; ++r) prefetch_row(tile.output[r], Width * kLanes);
   do {
-    if constexpr (Height > 2) __builtin_prefetch(upcoming, 0, 2);
+    if constexpr (Height > 2)
+      __builtin_prefetch(upcoming + word / kPanelLines * upcoming_stride + word % kPanelLines * 64,
+                         0, 2);
     Ints columns[Width];
     GLASSRNN_UNROLL for (int v = 0; v < Width; ++v) {
       columns[v] =
@@ -72,8 +88,7 @@ void run_tile(const Tile& tile) {
     }
     input += word_stride;
     weights += kPanel;
-    upcoming += 64;
-  } while (--remaining);
+  } while (++word < words);
 
   const Rows output = tile.output;
   const float* const bias = tile.bias;
@@ -121,19 +136,19 @@ GLASSRNN_INLINE void run_tile_of(Index height, const Tile& tile) {
 }
 
 // Covers the rows with tiles of nearly equal height: 7 rows run as 4 + 3, not as 6 + 1.
-// The first tiles each fetch a share of tile.upcoming.
+// Each fetches a share of what is upcoming, and leaves the rest in `upcoming`.
 template <Precision P>
-GLASSRNN_INLINE void run_tiles(Index rows, Tile tile) {
+GLASSRNN_INLINE void run_tiles(Index rows, Tile tile, Upcoming& upcoming) {
   const int tiles = int(divide_up(rows, kTileRows));
   const int height = int(rows) / tiles, taller = int(rows) % tiles;
-  const char* const fetched = tile.upcoming + tile.words * kPanel * sizeof(Word32);
   for (int index = 0; index < tiles; ++index) {
-    const Index step = height + (index < taller);
+    const Index step = height + (index < taller), share = divide_up(tile.words, kPanelLines);
+    tile.upcoming =
+        upcoming.rows > 0 ? upcoming : Upcoming{reinterpret_cast<const char*>(&tile), 0};
     run_tile_of<P>(step, tile);
     tile.input += step * tile.row_stride;
     tile.output = tile.output.from(step);
-    tile.upcoming += tile.words * 64;
-    if (tile.upcoming >= fetched) tile.upcoming = reinterpret_cast<const char*>(tile.weights);
+    if ((upcoming.rows -= share) > 0) upcoming.data += share * upcoming.stride;
   }
 }
 

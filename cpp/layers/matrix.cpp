@@ -45,18 +45,27 @@ Buffer<Word32> Matrix::scratch_for(Index rows) const {
                           encoded_stride(words_for(packed_.precision, packed_.inputs)));
 }
 
-void Matrix::multiply(ConstRows input, Index rows, const float* bias, Rows output, bool accumulate,
-                      int threads) const {
-  const Index panels = panels_for(outputs());
+void Matrix::multiply(const Product& product, int threads) const {
+  const Index panels = panels_for(outputs()), rows = product.rows;
   // Splitting the rows makes every thread read all the weights, which pays only with many rows.
   const bool by_rows = rows >= Index(threads) * kBlockRows / 2 || panels < threads;
   const double cost = product_nanoseconds(std::max<Index>(rows, 4), inputs(), outputs());
   parallel_ranges(by_rows ? rows : panels, threads, cost, [&](Index begin, Index end) {
-    const Index first_row = by_rows ? begin : 0, count = by_rows ? end - begin : rows;
-    const Buffer<Word32> scratch = scratch_for(count);
-    kernels().multiply({&packed_, by_rows ? 0 : begin, by_rows ? panels : end, count,
-                        input.from(first_row), nullptr, output.from(first_row), bias, accumulate,
-                        false, scratch.get()});
+    Product part = product;
+    part.weights = &packed_;
+    part.first_panel = by_rows ? 0 : begin;
+    part.last_panel = by_rows ? panels : end;
+    if (by_rows) {
+      part.rows = end - begin;
+      part.output = product.output.from(begin);
+      if (product.input_rows)
+        part.input_rows += begin;
+      else
+        part.input = product.input.from(begin);
+    }
+    const Buffer<Word32> scratch = scratch_for(part.rows);
+    part.scratch = scratch.get();
+    kernels().multiply(part);
   });
 }
 

@@ -14,16 +14,15 @@ class Matrix {
   // source is [outputs, inputs], or [inputs, outputs] if transposed.
   Matrix(ConstRows source, Index inputs, Index outputs, bool transposed, Precision, int threads);
 
-  // output (+)= input @ weights + bias. The bias may be null.
-  void multiply(ConstRows input, Index rows, const float* bias, Rows output, bool accumulate,
-                int threads) const;
+  // Runs the whole of `product`, whose weights, panels and scratch it provides.
+  void multiply(const Product& product, int threads) const;
 
   const Packed& packed() const { return packed_; }
   Index inputs() const { return packed_.inputs; }
   Index outputs() const { return packed_.outputs; }
-  Buffer<Word32> scratch_for(Index rows) const;
 
  private:
+  Buffer<Word32> scratch_for(Index rows) const;
   Packed packed_;
   Buffer<Word32> words_;
   Buffer<float> scales_;

@@ -95,8 +95,11 @@ void RecurrentLayer::forward(const Batch& batch, LayerInput input, Rows output,
   for (Index d = 0; d < directions() && !one_hot(); ++d) {
     // All steps in one product: only the recurrent term has to wait for the step before.
     projections[d] = allocate<float>(batch.rows * stride);
-    directions_[d].input->multiply(input.rows, batch.rows, directions_[d].input_bias.data(),
-                                   {projections[d].get(), stride}, false, threads);
+    directions_[d].input->multiply({.rows = batch.rows,
+                                    .input = input.rows,
+                                    .output = {projections[d].get(), stride},
+                                    .bias = directions_[d].input_bias.data()},
+                                   threads);
   }
   for_each_sweep(batch, arrays, threads, [&](Index d, Sweep sweep) {
     const Direction& direction = directions_[d];

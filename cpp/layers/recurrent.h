@@ -47,13 +47,13 @@ class RecurrentLayer {
   void backward(const Batch&, const std::vector<std::vector<const Matrix*>>& transposed,
                 ConstRows d_output, const SweepArrays* arrays, int threads) const;
 
+  Cell cell() const { return cell_; }
   const CellShape& shape() const { return shape_; }
   Index hidden() const { return hidden_; }
   Index directions() const { return Index(directions_.size()); }
   Index outputs() const { return directions() * hidden_; }
   Index inputs() const;
   bool one_hot() const { return !directions_[0].input; }
-  Precision precision() const { return directions_[0].recurrent[0]->packed().precision; }
 
  private:
   template <class Run>

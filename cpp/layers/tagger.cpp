@@ -16,7 +16,7 @@ Tagger::Tagger(std::vector<std::shared_ptr<RecurrentLayer>> layers, std::shared_
       output_bias_(std::move(output_bias)) {
   bool fits = !layers_.empty() && hidden_ && output_;
   for (size_t i = 0; fits && i < layers_.size(); ++i)
-    fits = layers_[i] && layers_[i]->one_hot() == (i == 0) &&
+    fits = layers_[i] && layers_[i]->cell() != Cell::relu && layers_[i]->one_hot() == (i == 0) &&
            (i == 0 || layers_[i]->inputs() == layers_[i - 1]->outputs());
   if (!fits || features() != layers_.back()->outputs() || output_->inputs() != hidden_->outputs() ||
       std::ssize(hidden_bias_) != hidden_->outputs() ||
@@ -37,15 +37,26 @@ Buffer<float> Tagger::read(const Batch& batch, const int32_t* ids) const {
   return below;
 }
 
-void Tagger::classify(const float* input, const int32_t* ids, Index rows, Rows logits) const {
-  const Index stride = round_up(hidden_->outputs(), 16);
+// Both products read values that came out of a tanh.
+void Tagger::classify(const float* input, const int32_t* ids, std::span<const Index> chosen,
+                      Rows logits) const {
+  const Index rows = std::ssize(chosen), stride = round_up(hidden_->outputs(), 16);
   const auto buffer = allocate<float>(rows * stride);
   const Rows hidden{buffer.get(), stride};
-  hidden_->multiply({input, features()}, rows, hidden_bias_.data(), hidden, false, 1);
+  hidden_->multiply({.rows = rows,
+                     .input = {input, features()},
+                     .input_rows = chosen.data(),
+                     .output = hidden,
+                     .bias = hidden_bias_.data(),
+                     .unit_range = true},
+                    1);
   kernels().apply_tanh(hidden, rows, hidden_->outputs(),
-                       hidden_->packed().precision == Precision::int8);
-  output_->multiply(hidden, rows, nullptr, logits, false, 1);
-  kernels().add_rows(logits, nullptr, {output_bias_.data(), labels()}, ids, rows, labels());
+                       hidden_->packed().precision != Precision::float32);
+  output_->multiply({.rows = rows, .input = hidden, .output = logits, .unit_range = true}, 1);
+  const auto chosen_ids = allocate<int32_t>(rows);
+  for (Index row = 0; row < rows; ++row) chosen_ids[row] = ids[chosen[row]];
+  kernels().add_rows(logits, nullptr, {output_bias_.data(), labels()}, chosen_ids.get(), rows,
+                     labels());
 }
 
 }  // namespace glassrnn

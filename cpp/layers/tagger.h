@@ -13,8 +13,9 @@ class Tagger {
 
   // The last recurrent layer's output, [batch.rows, features()].
   Buffer<float> read(const Batch& batch, const int32_t* ids) const;
-  // Takes any run of those rows on to logits; a short run keeps everything in cache.
-  void classify(const float* features, const int32_t* ids, Index rows, Rows logits) const;
+  // Takes the chosen ones of those rows on to logits. A few at a time keeps everything in cache.
+  void classify(const float* features, const int32_t* ids, std::span<const Index> chosen,
+                Rows logits) const;
 
   Index inputs() const { return layers_[0]->inputs(); }
   Index features() const { return hidden_->inputs(); }

@@ -60,12 +60,19 @@ thread_local Kept kept;
 Buffer<char> allocate_bytes(size_t wanted) {
   const size_t bytes = block_size(wanted);
   Kept& mine = kept;
-  for (auto block = mine.blocks.end(); block != mine.blocks.begin();) {
-    if ((--block)->bytes != bytes) continue;
-    char* memory = static_cast<char*>(block->memory);
-    mine.bytes -= bytes;
-    mine.blocks.erase(block);
-    return {memory, {bytes}};
+  // The snuggest block that fits, and of those the one freed last, which may still be in cache.
+  const size_t roomiest = wants_huge_pages(bytes) ? 3 * bytes : bytes;
+  auto best = mine.blocks.end();
+  for (auto block = best; block != mine.blocks.begin();) {
+    if ((--block)->bytes < bytes || block->bytes > roomiest) continue;
+    if (best == mine.blocks.end() || block->bytes < best->bytes) best = block;
+    if (block->bytes == bytes) break;
+  }
+  if (best != mine.blocks.end()) {
+    Buffer<char> buffer{static_cast<char*>(best->memory), {best->bytes}};
+    mine.bytes -= best->bytes;
+    mine.blocks.erase(best);
+    return buffer;
   }
   char* memory = static_cast<char*>(::operator new(bytes, alignment(bytes)));
 #ifdef __linux__

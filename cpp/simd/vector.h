@@ -41,6 +41,10 @@ GLASSRNN_INLINE void store(void* to, Vector x) {
   __builtin_memcpy(to, &x, sizeof x);
 }
 
+GLASSRNN_INLINE void prefetch_row(const float* row, Index length) {
+  for (Index at = 0; at < length; at += 16) __builtin_prefetch(row + at);
+}
+
 GLASSRNN_INLINE Ints lane_numbers() {
   constexpr int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   return load<Ints>(numbers);

@@ -1,15 +1,20 @@
 #include "text/decoder.h"
 
 #include <cmath>
+#include <utility>
 
 namespace glassrnn {
 namespace {
 
 // A listed word's bonus is `known` at this log frequency: three words in a million.
 constexpr float kTypicalFrequency = 8;
+// No word gains from being commoner than one in a hundred.
+constexpr uint8_t kCommonest = 16 * kWordSteps;
 
 float listing_bonus(const uint8_t* value, float known, float frequency) {
-  return value ? std::max(0.0f, known + frequency * (*value / kWordSteps - kTypicalFrequency)) : 0;
+  if (!value) return 0;
+  return std::max(
+      0.0f, known + frequency * (std::min(*value, kCommonest) / kWordSteps - kTypicalFrequency));
 }
 
 void normalize(float* values, size_t count) {
@@ -27,8 +32,8 @@ Decoder::Decoder(const Vocabulary& vocabulary, const WordStore& store, SearchWei
       weights_(weights),
       limits_(limits),
       convert_all_(convert_all),
-      lattice_(vocabulary, limits.width, limits.beam),
-      arcs_(vocabulary.label_hashes.size() + 1) {}
+      greatest_bonus_(listing_bonus(&kCommonest, weights.known, weights.frequency)),
+      lattice_(vocabulary, limits.width) {}
 
 uint16_t Decoder::best_label(int32_t id, const float* logits) const {
   uint16_t best = kCopy;
@@ -37,43 +42,61 @@ uint16_t Decoder::best_label(int32_t id, const float* logits) const {
   return best;
 }
 
-// Fills the lattice, and returns the letters' mean log odds of being copied.
-float Decoder::search(const Scan& scan, const Word& word, ConstRows logits,
-                      bool first_letter_counts) {
-  lattice_.start(word.positions.size());
+// Lists each position's labels within the beam, the best first. Returns the letters' mean log odds
+// of being copied.
+float Decoder::gather_arcs(const Scan& scan, const Word& word, Logits logits, bool must_write) {
+  const size_t room = size_t(word.positions.size()) * (vocabulary_.label_hashes.size() + 1);
+  if (arcs_.size() < room) arcs_.resize(room);
+  arc_starts_.assign(1, 0);
+  Lattice::Arc* next = arcs_.data();
   float odds = 0;
   int letters = 0;
   for (Index p = 0; p < word.positions.size(); ++p) {
-    const Position::Role role = scan.positions[word.positions.begin + p].role;
+    const bool is_letter = scan.positions[word.positions.begin + p].role == Position::letter;
     const float* row = logits[p];
-    std::span<const uint16_t> allowed = vocabulary_.allowed[scan.ids[word.positions.begin + p]];
-    if (role == Position::fixed) allowed = {};
-    if (role == Position::letter && letters == 0 && first_letter_counts && allowed.size() > 1 &&
-        allowed[0] == kPlaceholder)
-      allowed = allowed.subspan(1);
-
-    uint16_t best = role == Position::letter ? allowed[0] : kCopy;
-    float peak = row[best];
-    for (const uint16_t label : allowed) {
-      best = row[label] > peak ? label : best;
-      peak = std::max(peak, row[label]);
+    Lattice::Arc* const first = next++;
+    *first = {0, kCopy};
+    if (row) {
+      std::span<const uint16_t> allowed = vocabulary_.allowed[scan.ids[word.positions.begin + p]];
+      if (is_letter && std::exchange(must_write, false) && allowed.size() > 1 &&
+          allowed[0] == kPlaceholder)
+        allowed = allowed.subspan(1);
+      uint16_t best = is_letter ? allowed[0] : kCopy;
+      float peak = row[best];
+      for (const uint16_t label : allowed) {
+        best = row[label] > peak ? label : best;
+        peak = std::max(peak, row[label]);
+      }
+      first->label = best;
+      const float floor = peak - limits_.beam;
+      const auto offer = [&](uint16_t label) {
+        *next = {peak - row[label], label};
+        next += (label != best) & (row[label] >= floor);
+      };
+      for (const uint16_t label : allowed) offer(label);
+      if (is_letter)
+        odds += row[kCopy] - peak, ++letters;
+      else
+        offer(kCopy);
     }
-    arcs_[0] = {0, best};
-    size_t count = 1;
-    const auto offer = [&](uint16_t label) {
-      arcs_[count] = {peak - row[label], label};
-      count += (label != best) & (peak - row[label] <= limits_.beam);
-    };
-    for (const uint16_t label : allowed) offer(label);
-    if (role == Position::letter) {
-      odds += row[kCopy] - peak;
-      ++letters;
-    } else {
-      offer(kCopy);
-    }
-    lattice_.extend({arcs_.data(), count});
+    arc_starts_.push_back(next - arcs_.data());
   }
   return odds / float(letters);
+}
+
+// A path that even the greatest bonus would leave outside the margin is not worth finding. So a
+// common word needs hardly any search, and an unknown one gets all of it.
+void Decoder::search(float rival_score) {
+  const Index positions = std::ssize(arc_starts_) - 1;
+  uint64_t hash = kNativeSeed;
+  for (Index p = 0; p < positions; ++p)
+    hash = vocabulary_.label_hashes[arcs_[arc_starts_[p]].label].after(hash);
+  const float greedy_score =
+      listing_bonus(store_.find(word_key(hash)), weights_.known, weights_.frequency);
+  const float reach = greatest_bonus_ + limits_.margin - std::max(greedy_score, rival_score);
+  lattice_.start(positions, std::clamp(reach, 0.0f, limits_.beam));
+  for (Index p = 0; p < positions; ++p)
+    lattice_.extend({&arcs_[arc_starts_[p]], size_t(arc_starts_[p + 1] - arc_starts_[p])});
 }
 
 // Different alignments can spell the same word; their probabilities add up.
@@ -106,20 +129,24 @@ float Decoder::keep_score(const Scan& scan, const Word& word, float odds) const 
                        weights_.foreign_frequency);
 }
 
-void Decoder::read_word(const Scan& scan, const Word& word, ConstRows logits) {
+void Decoder::read_word(const Scan& scan, const Word& word, Logits logits) {
   scored_.clear();
-  float odds = 0;
+  float keep = -INFINITY;
+  // If every path in the beam writes nothing, the first letter is made to.
   for (int attempt = 0; attempt < 2 && scored_.empty() && (convert_all_ || !word.foreign);
        ++attempt) {
-    odds = search(scan, word, logits, attempt == 1);
+    const float odds = gather_arcs(scan, word, logits, attempt == 1);
+    if (!convert_all_) keep = keep_score(scan, word, odds);
+    search(keep);
     rescore();
   }
-  if (!convert_all_ || scored_.empty()) scored_.push_back({keep_score(scan, word, odds), 0, -1});
+  if (!convert_all_ && !word.foreign) scored_.push_back({keep, 0, -1});
 
   float peak = -INFINITY;
   for (const Scored& scored : scored_) peak = std::max(peak, scored.score);
   std::erase_if(scored_, [&](const Scored& s) { return !(s.score >= peak - limits_.margin); });
-  if (scored_.empty()) scored_.push_back({peak = 0, 0, -1});  // overflowing logits
+  if (scored_.empty())
+    scored_.push_back({peak = 0, 0, -1});  // a foreign word, or overflowing logits
   if (std::ssize(scored_) > limits_.readings) {
     std::ranges::nth_element(scored_, scored_.begin() + limits_.readings, std::greater{},
                              &Scored::score);
@@ -180,13 +207,13 @@ void Decoder::weigh_neighbours(const Scan& scan, const Passage& passage) {
   }
 }
 
-void Decoder::decode(const Scan& scan, const Passage& passage, ConstRows logits) {
+void Decoder::decode(const Scan& scan, const Passage& passage, Logits logits) {
   readings_.clear();
   labels_.clear();
   starts_.assign(1, 0);
   for (Index w = passage.words.begin; w < passage.words.end; ++w) {
     const Word& word = scan.words[w];
-    read_word(scan, word, logits.from(word.positions.begin - passage.positions.begin));
+    read_word(scan, word, logits + (word.positions.begin - passage.positions.begin));
     starts_.push_back(std::ssize(readings_));
   }
   weigh_neighbours(scan, passage);

@@ -27,12 +27,18 @@ struct Reading {
   Index labels;  // where its labels start; -1 keeps the word
 };
 
+// A row for each position of a passage, or null where the decoder does not need it.
+using Logits = const float* const*;
+
 class Decoder {
  public:
   Decoder(const Vocabulary&, const WordStore&, SearchWeights, SearchLimits, bool convert_all);
 
-  // logits has a row for each position of the passage.
-  void decode(const Scan&, const Passage&, ConstRows logits);
+  bool needs_logits(const Scan& scan, Index position) const {
+    return scan.positions[position].role != Position::fixed &&
+           !vocabulary_.allowed[scan.ids[position]].empty();
+  }
+  void decode(const Scan&, const Passage&, Logits logits);
 
   // Of the passage's w-th word.
   std::span<Reading> readings(Index w) {
@@ -50,10 +56,11 @@ class Decoder {
     int rank;  // in the lattice; -1 keeps the word
   };
 
-  float search(const Scan&, const Word&, ConstRows logits, bool first_letter_counts);
+  float gather_arcs(const Scan&, const Word&, Logits logits, bool must_write);
+  void search(float rival_score);
   void rescore();
   float keep_score(const Scan&, const Word&, float odds) const;
-  void read_word(const Scan&, const Word&, ConstRows logits);
+  void read_word(const Scan&, const Word&, Logits logits);
   void weigh_neighbours(const Scan&, const Passage&);
 
   const Vocabulary& vocabulary_;
@@ -61,11 +68,12 @@ class Decoder {
   const SearchWeights weights_;
   const SearchLimits limits_;
   const bool convert_all_;
+  const float greatest_bonus_;
   Lattice lattice_;
   std::vector<Lattice::Arc> arcs_;
   std::vector<Scored> scored_;
   std::vector<Reading> readings_;
-  std::vector<Index> starts_;
+  std::vector<Index> arc_starts_, starts_;
   std::vector<uint16_t> labels_;
   std::vector<float> links_, from_left_, from_right_;
 };

@@ -19,11 +19,12 @@ class Lattice {
     uint16_t parent, label;
   };
 
-  // Keeps at most `width` paths, none costlier than `beam`.
-  Lattice(const Vocabulary& vocabulary, int width, float beam)
-      : hashes_(vocabulary.label_hashes), width_(width), beam_(beam), spare_(size_t(width)) {}
+  Lattice(const Vocabulary& vocabulary, int width)
+      : hashes_(vocabulary.label_hashes), width_(width), spare_(size_t(width)) {}
 
-  void start(Index positions) {
+  // Keeps at most `width` paths, none costlier than `beam`.
+  void start(Index positions, float beam) {
+    beam_ = beam;
     paths_.resize(std::max(paths_.size(), size_t((positions + 1) * width_)));
     paths_[0] = {kNativeSeed, 0, 0, 0};
     depth_ = 0;
@@ -44,6 +45,7 @@ class Lattice {
 
     // Each further arc gives another sorted list, which is merged in.
     for (const Arc arc : arcs.subspan(1)) {
+      if (arc.cost > beam_) continue;
       int first = count_;
       while (first > 0 && longer[first - 1].cost > arc.cost) --first;
       const int moved = count_ - first;
@@ -74,7 +76,7 @@ class Lattice {
  private:
   const std::vector<Suffix>& hashes_;
   const int width_;
-  const float beam_;
+  float beam_ = 0;
   std::vector<Path> paths_, spare_;  // paths_ is [depth, rank]
   Index depth_ = 0;
   int count_ = 0;

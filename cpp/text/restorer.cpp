@@ -10,7 +10,7 @@ namespace {
 // A piece is one task: enough passages to fill batches of like lengths, little enough to balance.
 constexpr Index kPiece = 1 << 15, kSmallestPiece = 1 << 10;
 // A batch's recurrent output should stay in L3, and a run's logits in L2.
-constexpr Index kBatchPassages = 48, kRunRows = 192;
+constexpr Index kBatchRows = 2048, kRunRows = 192;
 
 // Cuts at line ends. A line longer than a piece is cut at spaces that depend on that line alone,
 // so that neither its neighbours nor the number of threads change its result.
@@ -61,7 +61,8 @@ class Piece {
       std::ranges::sort(scan_.passages, std::greater{},
                         [](const Passage& passage) { return passage.positions.size(); });
       for (std::span<const Passage> left = scan_.passages; !left.empty();) {
-        const size_t count = std::min<size_t>(left.size(), kBatchPassages);
+        const Index fitting = round_up(divide_up(kBatchRows, left[0].positions.size()), 6);
+        const size_t count = size_t(std::min({std::ssize(left), fitting, kBlockRows}));
         options_.checkpoint();
         restore_batch(left.first(count));
         left = left.subspan(count);
@@ -83,17 +84,24 @@ class Piece {
 
     const Index stride = round_up(tagger.labels(), 16);
     const auto buffer = allocate<float>((kRunRows + lengths_[0]) * stride);
-    for (Index next = 0, first_row = 0; next < std::ssize(passages);) {
-      Index end = next, rows = 0;
-      while (end < std::ssize(passages) && rows < kRunRows) rows += lengths_[end++];
-      Rows logits{buffer.get(), stride};
-      tagger.classify(&features[first_row * tagger.features()], &ids_[first_row], rows, logits);
-      for (; next < end; logits = logits.from(lengths_[next++])) settle(passages[next], logits);
-      first_row += rows;
+    const Rows logits{buffer.get(), stride};
+    for (Index next = 0, row = 0; next < std::ssize(passages);) {
+      chosen_.clear();
+      logits_.clear();
+      Index end = next;
+      for (; end < std::ssize(passages) && std::ssize(chosen_) < kRunRows; ++end)
+        for (Index p = passages[end].positions.begin; p < passages[end].positions.end; ++p, ++row) {
+          const bool needed = decoder_.needs_logits(scan_, p);
+          logits_.push_back(needed ? logits[std::ssize(chosen_)] : nullptr);
+          if (needed) chosen_.push_back(row);
+        }
+      tagger.classify(features.get(), ids_.data(), chosen_, logits);
+      for (Logits own = logits_.data(); next < end; own += lengths_[next++])
+        settle(passages[next], own);
     }
   }
 
-  void settle(const Passage& passage, ConstRows logits) {
+  void settle(const Passage& passage, Logits logits) {
     decoder_.decode(scan_, passage, logits);
     if (wide_decoder_) wide_decoder_->decode(scan_, passage, logits);
     Index converted = 0;
@@ -136,10 +144,11 @@ class Piece {
     }
   }
 
-  void convert_punctuation(const Passage& passage, ConstRows logits) {
+  void convert_punctuation(const Passage& passage, Logits logits) {
     for (Index p = passage.positions.begin; p < passage.positions.end; ++p) {
-      if (scan_.positions[p].role != Position::punctuation) continue;
-      const int32_t label = decoder_.best_label(scan_.ids[p], logits[p - passage.positions.begin]);
+      const float* row = logits[p - passage.positions.begin];
+      if (!row || scan_.positions[p].role != Position::punctuation) continue;
+      const int32_t label = decoder_.best_label(scan_.ids[p], row);
       if (label == kCopy || label == kPlaceholder) continue;
       const Index at = scan_.positions[p].source;
       document_.replacements[at] = label * kForms;
@@ -186,7 +195,8 @@ class Piece {
   std::optional<Decoder> wide_decoder_;
   Scan scan_;
   std::vector<Range> unsettled_;
-  std::vector<Index> lengths_;
+  std::vector<Index> lengths_, chosen_;
+  std::vector<const float*> logits_;
   std::vector<int32_t> ids_;
 };
 

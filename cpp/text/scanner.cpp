@@ -146,8 +146,10 @@ class Scanner {
           add(document_.symbols[at].id,
               {at, 1, digits > 2 ? Position::fixed : Position::sign, false});
       } else {
+        // A leading @ is a letter or makes a handle: it is never copied into a native word.
+        const bool leads = at == begin && document_.text[at] == '@';
         if (symbol.kind == Kind::sign || symbol.kind == Kind::other)
-          add(symbol.id, {at, 1, Position::sign, false});
+          add(symbol.id, {at, 1, leads ? Position::letter : Position::sign, false});
         ++at;
       }
     }
@@ -211,12 +213,19 @@ class Scanner {
       else if (casing.first && word.follows && !shouted)
         word.keep_prior += kNamePrior;
 
-      // In shouted text MI, LI and VI are likelier words than numbers.
       const auto spelling =
           std::u32string_view(document_.text).substr(size_t(source.begin), size_t(source.size()));
-      if (casing.loud() && is_roman_numeral(spelling))
+      if (casing.capitals < casing.letters || !is_roman_numeral(spelling)) continue;
+      if (spelling.size() == 1) {
+        // I and V are words as well, but those have capitals only at a start or in a title.
+        const bool in_title = w + 1 < words && casings_[w + 1].first;
+        const bool is_small = spelling == U"I" || spelling == U"V" || spelling == U"X";
+        word.foreign |= is_small && (word.follows || spelling == U"X") && !shouted && !in_title;
+      } else {
+        // In shouted text MI, LI and VI are likelier words than numbers.
         word.foreign |= !shouted || spelling.size() > 2 || !spelling.ends_with('I') ||
                         spelling[0] == 'I' || spelling[0] == 'X';
+      }
     }
   }
 

@@ -103,11 +103,13 @@ size_t markup(Text text, char32_t closer) {
   return end > name && peek(text, end) == closer ? end + 1 : 0;
 }
 
-// :D and ;-p anywhere; :o and :s, whose letters can be words, only after a blank; xD.
+// :), :D and ;-p anywhere; :o and :s, whose letters can be words, only after a blank; xD.
 size_t emoticon(Text text, bool after_blank) {
   const bool squints = among(text[0], U"xX");
   const size_t mouth = !squints && peek(text, 1) == '-' ? 2 : 1;
   const char32_t shape = peek(text, mouth);
+  if (!squints && among(shape, U"()[]|*")) return mouth + 1;
+  if (!squints && after_blank && among(shape, U"/\\3'")) return mouth + 1;
   if (!among(shape, squints ? U"Dd" : after_blank ? U"DdPpOoSsXxVvbc" : U"DdPp")) return 0;
   const size_t end = skip(text, mouth, [&](char32_t c) { return c == shape; });
   return is_alphanumeric(peek(text, end)) || among(peek(text, end), U"@'") ? 0 : end;

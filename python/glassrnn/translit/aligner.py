@@ -38,6 +38,9 @@ _BAND = 14  # how far an alignment may stray from the diagonal, plus a tenth of 
 _ROUNDS = 9
 _FITTED_CHARACTERS = 150_000  # of a larger table, all rounds but the last read a sample
 _OUTLIER_NATS = 2.2  # a character, below the median pair
+_SPACE = ord(" ")
+_CELLS = (LONGEST_PAIR + 1) ** 2
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _COPY_SLOT = 0  # all characters that stand for themselves share one probability
 
 
@@ -88,15 +91,15 @@ def align(pairs: PairsLike, rules: Rules | None = None) -> Alignment:
 
     # Units are hashed into a table, where a rare collision merely shares a probability.
     slots = 1 << int(np.clip(np.log2(40 * len(latin.points) + 1), 16, 22))
-    weights, spans = np.full(slots, 0.2), np.ones(slots, np.uint8)
+    weights, spans = np.full(slots, 0.2), np.ones(slots, np.int32)
     weights[_COPY_SLOT] = 1
     labels, fits = np.full(len(latin.points), UNUSABLE), np.full(len(rows), -np.inf)
     sample = plausible[:: 1 + len(latin.points) // _FITTED_CHARACTERS]
     for chosen in [*[sample] * (_ROUNDS - 1), plausible]:
         counts = np.zeros(slots)
-        _sweep(*latin, *native, chosen, _SHAPES, weights, counts, spans, labels, fits, False)
+        _expected_counts(latin, native, chosen, weights, counts, spans)
         weights = _weights(counts, spans)
-    _sweep(*latin, *native, plausible, _SHAPES, weights, counts, spans, labels, fits, True)
+    _best_paths(latin, native, plausible, weights, labels, fits)
 
     typical = np.median(fits[np.isfinite(fits)]) if np.isfinite(fits).any() else 0
     aligned = fits > typical - _OUTLIER_NATS
@@ -111,7 +114,7 @@ def _normalized(texts: Sequence[str]) -> list[str]:
     return [unicodedata.normalize("NFC", " ".join(text.split())).lower() for text in texts]
 
 
-def _weights(counts: Doubles, spans: NDArray[np.uint8]) -> Doubles:
+def _weights(counts: Doubles, spans: Ids) -> Doubles:
     """Probabilities, each to the power of half its unit's length so that long units earn it.
 
     They are then scaled by a constant for each character. That is the same for every path through
@@ -136,95 +139,98 @@ def _packed(text: Ids, begin: int, end: int) -> np.uint64:
 
 
 @compiled
-def _sweep(
-    latin: Ids,
-    latin_offsets: Lengths,
-    native: Ids,
-    native_offsets: Lengths,
-    chosen: Lengths,
-    shapes: Lengths,
-    weights: Doubles,
-    counts: Doubles,
-    spans: NDArray[np.uint8],
-    labels: Labels,
-    fits: Doubles,
-    best_only: bool,
+def _forward(
+    latin: Ids, native: Ids, weights: Doubles, forward: Doubles, slots: Ids, best_only: bool
 ) -> None:
-    """Add each unit's expected count; or, with `best_only`, write the best path's labels."""
-    side = LONGEST_PAIR + 1
-    forward, backward = np.empty(side * side), np.empty(side * side)
-    edges = np.empty((side * side, len(shapes)), np.int32)  # the slot of each unit into a cell
-    came_by = np.empty(side * side, np.int8)
-    for pair in chosen:
-        x, y = latin_offsets[pair], native_offsets[pair]
-        n, m = latin_offsets[pair + 1] - x, native_offsets[pair + 1] - y
-        band, width, last = _BAND + max(n, m) // 10, m + 1, n * (m + 1) + m
-        forward[: last + 1] = 0
-        forward[0] = 1
-        for i in range(n + 1):
-            for j in range(max(0, i * m // n - band), min(m, i * m // n + band) + 1):
-                cell = i * width + j
-                for shape in range(len(shapes)):
-                    a, b = shapes[shape, 0], shapes[shape, 1]
-                    edges[cell, shape] = -1
-                    if a > i or b > j or forward[cell - a * width - b] == 0:
-                        continue
-                    typed, written = (
-                        _packed(latin, x + i - a, x + i),
-                        _packed(native, y + j - b, y + j),
-                    )
-                    if a == 1 and b == 1 and latin[x + i - 1] == native[y + j - 1]:
-                        slot = _COPY_SLOT
-                    elif (
-                        a
-                        and b
-                        and 32 in (latin[x + i - a], latin[x + i - 1 - a // 2], latin[x + i - 1])
-                    ):
-                        continue  # spaces are never restored to anything else
-                    else:
-                        mixed = typed * np.uint64(0x9E3779B97F4A7C15) + written
-                        mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
-                        slot = int(mixed >> np.uint64(40)) & (len(weights) - 1)
-                    edges[cell, shape] = slot
-                    path = forward[cell - a * width - b] * weights[slot]
-                    if not best_only:
-                        forward[cell] += path
-                    elif path > forward[cell]:
-                        forward[cell], came_by[cell] = path, shape
-        if not 0 < forward[last] < np.inf:
-            continue
+    """Sum the paths into each cell, and note the slot of each shape's unit that ends there.
 
-        if best_only:
-            fits[pair] = np.log(forward[last]) / (n + m)
-            _write_labels(latin[x : x + n], native[y : y + m], came_by, shapes, labels[x : x + n])
-            continue
-        backward[: last + 1] = 0
-        backward[last] = 1 / forward[last]
-        for i in range(n, -1, -1):
-            for j in range(min(m, i * m // n + band), max(0, i * m // n - band) - 1, -1):
-                cell = i * width + j
-                for shape in range(len(shapes) if backward[cell] * forward[cell] > 1e-7 else 0):
-                    if (slot := edges[cell, shape]) >= 0:
-                        previous = cell - shapes[shape, 0] * width - shapes[shape, 1]
-                        backward[previous] += backward[cell] * weights[slot]
-                        counts[slot] += forward[previous] * weights[slot] * backward[cell]
-                        spans[slot] = shapes[shape, 0] + shapes[shape, 1]
+    With `best_only`, keep the best path instead, and note its last shape as the first slot.
+    """
+    width, band, spelled = len(native) + 1, _BAND + max(len(latin), len(native)) // 10, 0
+    forward[: (len(latin) + 1) * width] = 0
+    forward[0] = 1
+    for i in range(len(latin) + 1):
+        spelled = spelled + 1 if i and latin[i - 1] != _SPACE else 0  # spellings hold no space
+        diagonal = i * len(native) // len(latin)
+        for j in range(max(0, diagonal - band), min(width, diagonal + band + 1)):
+            cell = i * width + j
+            for shape in range(len(_SHAPES)):
+                a, b = _SHAPES[shape, 0], _SHAPES[shape, 1]
+                slots[cell, shape] = -1
+                if a > i or b > j or forward[cell - a * width - b] == 0:
+                    continue
+                slot = _COPY_SLOT
+                if a != 1 or b != 1 or latin[i - 1] != native[j - 1]:
+                    if b > 0 and a > spelled:
+                        continue
+                    key = _packed(latin, i - a, i) * _MIXER + _packed(native, j - b, j)
+                    key = (key ^ key >> np.uint64(29)) * _MIXER
+                    slot = np.int32(key >> np.uint64(40)) & (len(weights) - 1)
+                path = forward[cell - a * width - b] * weights[slot]
+                if not best_only:
+                    forward[cell] += path
+                    slots[cell, shape] = slot
+                elif path > forward[cell]:
+                    forward[cell] = path
+                    slots[cell, 0] = shape
 
 
 @compiled
-def _write_labels(
-    latin: Ids, native: Ids, came_by: NDArray[np.int8], shapes: Lengths, labels: Labels
+def _expected_counts(
+    latin: Lines, native: Lines, chosen: Lengths, weights: Doubles, counts: Doubles, spans: Ids
 ) -> None:
+    forward, backward = np.empty(_CELLS), np.empty(_CELLS)
+    slots = np.empty((_CELLS, len(_SHAPES)), np.int32)
+    for pair in chosen:
+        typed = latin.points[latin.offsets[pair] : latin.offsets[pair + 1]]
+        written = native.points[native.offsets[pair] : native.offsets[pair + 1]]
+        _forward(typed, written, weights, forward, slots, False)
+        width = len(written) + 1
+        last = len(typed) * width + len(written)
+        if not 0 < forward[last] < np.inf:
+            continue
+        backward[:last] = 0
+        backward[last] = 1 / forward[last]
+        for cell in range(last, 0, -1):
+            if backward[cell] * forward[cell] < 1e-7:
+                continue
+            for shape in range(len(_SHAPES)):
+                slot = slots[cell, shape]
+                if slot >= 0:
+                    previous = cell - _SHAPES[shape, 0] * width - _SHAPES[shape, 1]
+                    backward[previous] += backward[cell] * weights[slot]
+                    counts[slot] += forward[previous] * weights[slot] * backward[cell]
+                    spans[slot] = _SHAPES[shape, 0] + _SHAPES[shape, 1]
+
+
+@compiled
+def _best_paths(
+    latin: Lines, native: Lines, chosen: Lengths, weights: Doubles, labels: Labels, fits: Doubles
+) -> None:
+    """Write each pair's labels, and its log weight a character."""
+    forward, slots = np.empty(_CELLS), np.empty((_CELLS, len(_SHAPES)), np.int32)
+    for pair in chosen:
+        begin, end = latin.offsets[pair], latin.offsets[pair + 1]
+        written = native.points[native.offsets[pair] : native.offsets[pair + 1]]
+        _forward(latin.points[begin:end], written, weights, forward, slots, True)
+        best = forward[(end - begin + 1) * (len(written) + 1) - 1]
+        if 0 < best < np.inf:
+            fits[pair] = np.log(best) / (end - begin + len(written))
+            _write_labels(latin.points[begin:end], written, slots[:, 0], labels[begin:end])
+
+
+@compiled
+def _write_labels(latin: Ids, native: Ids, came_by: Ids, labels: Labels) -> None:
     """Walk the best path back. As in the romanizer, an untyped letter joins the label before it."""
     i, j, untyped = len(latin), len(native), PLACEHOLDER
     following = -1  # the word's next label, for untyped letters that have none before them
     while i > 0 or j > 0:
         shape = came_by[i * (len(native) + 1) + j]
-        a, b = shapes[shape, 0], shapes[shape, 1]
+        a, b = _SHAPES[shape, 0], _SHAPES[shape, 1]
         i, j = i - a, j - b
         written = _packed(native, j, j + b)
         for at in range(i, i + a):
-            labels[at] = UNUSABLE if latin[at] == 32 else PLACEHOLDER
+            labels[at] = UNUSABLE if latin[at] == _SPACE else PLACEHOLDER
         if a == 0:
             untyped = joined_label(written, untyped)
         elif a == 1 and b == 1 and latin[i] == native[j]:
@@ -235,3 +241,7 @@ def _write_labels(
             labels[i], untyped, following = joined_label(written, untyped), PLACEHOLDER, i
     if following >= 0:
         labels[following] = joined_label(untyped, labels[following])
+    # Either letter of a doubled one could carry the label; the romanizer's is the first.
+    for at in range(len(latin) - 1, 0, -1):
+        if latin[at - 1] == latin[at] and labels[at - 1] == PLACEHOLDER and labels[at] != COPY:
+            labels[at - 1], labels[at] = labels[at], PLACEHOLDER

@@ -12,7 +12,8 @@ from glassrnn.translit.labelled import COPY, Labelled, Labels, Lines
 from glassrnn.translit.vocabulary import OTHER
 
 # Chances at each gap between words.
-FOREIGN_WORDS = 0.02
+FOREIGN_WORDS = 0.016
+FOREIGN_WORDS_AGAIN = 0.25  # one word after the last, as in "Apple i Google"
 NO_SPACE = 0.12  # after punctuation or a number
 # Chances for each line.
 JOINED_TO_NEXT = 0.4
@@ -70,7 +71,7 @@ def _mix(
     for line in order:
         begin, end = text_offsets[line], text_offsets[line + 1]
         cutting = 0.5 if uniform(state) < IN_FRAGMENTS else 0.01
-        is_sentence = False
+        is_sentence, foreign_chance = False, FOREIGN_WORDS
         for at in range(begin, end + 1):
             length = size - offsets[pieces]
             if at < end and text[at] != _SPACE:
@@ -102,7 +103,9 @@ def _mix(
                 points[size], labels[size] = _SPACE, COPY
                 size += 1
 
-            if is_sentence and uniform(state) < FOREIGN_WORDS:
+            inserting = is_sentence and uniform(state) < foreign_chance
+            foreign_chance = FOREIGN_WORDS_AGAIN if inserting else FOREIGN_WORDS
+            if inserting:
                 phrase = int(uniform(state) * (len(phrase_offsets) - 1))
                 first, stop = phrase_offsets[phrase], phrase_offsets[phrase + 1]
                 if stop - first < spare:

@@ -17,6 +17,7 @@ from glassrnn.translit.vocabulary import Vocabulary
 BATCH_CHARACTERS = 2048
 FEWEST_BATCH_CHARACTERS = 256
 FEWEST_BATCHES = 64
+SORTED_BATCHES = 4
 
 
 class Batch(NamedTuple):
@@ -42,6 +43,9 @@ class TaggingTask:
         self._validation = self._batches(validation, BATCH_CHARACTERS)
 
     def _batches(self, pieces: Labelled, size: int) -> list[Batch]:
+        # Pieces of like length keep all rows of the products busy to the last step.
+        neighbourhood = pieces.offsets[:-1] // (SORTED_BATCHES * size)
+        pieces = pieces.take(np.lexsort((pieces.lengths, neighbourhood)))
         ids = self._vocabulary.encode(pieces.points)
         targets, lengths = self._vocabulary.targets(pieces.labels), pieces.lengths
         cuts = np.unique(np.searchsorted(pieces.offsets, [*range(0, len(ids), size), len(ids)]))
@@ -54,7 +58,8 @@ class TaggingTask:
     def epoch(self, rng: np.random.Generator) -> list[Batch]:
         pieces = self._material.draw(rng)
         size = len(pieces.points) // FEWEST_BATCHES
-        return self._batches(pieces, min(max(size, FEWEST_BATCH_CHARACTERS), BATCH_CHARACTERS))
+        batches = self._batches(pieces, min(max(size, FEWEST_BATCH_CHARACTERS), BATCH_CHARACTERS))
+        return [batches[index] for index in rng.permutation(len(batches))]
 
     def learn(self, batch: Batch, rng: np.random.Generator) -> Tally:
         logits, backprop = self._tagger.forward(batch.ids)

@@ -14,7 +14,8 @@ _WEIGHTS = {
     "frequency": (0.15, 0.0, 1.5),
     "pair": (0.2, 0.0, 1.5),
     "foreign_known": (1.0, 0.0, 12.0),
-    "keep_bias": (1.0, -4.0, 4.0),
+    # Never above 0: real text has more unfamiliar native words than held-out text has.
+    "keep_bias": (1.0, -4.0, 0.0),
 }
 _SEARCHES = ((4, 5.0), (8, 6.0), (12, 8.0), (24, 9.0), (48, 10.0))  # width and beam
 _TOLERANCE = 1.015  # a narrower search may make this many times the widest one's errors

@@ -128,7 +128,7 @@ class Vocabulary:
         # A letter that the rules never use can still be converted, to whatever fits best.
         anything = [i for i, label in enumerate(self.labels) if i != COPY_ID and _in_word(label)]
         allowed = [
-            own or (anything if character.isalpha() else [])
+            own or (anything if character.isalpha() or character in self.signs else [])
             for character, own in zip(self.alphabet, self.allowed, strict=True)
         ]
         spellings: list[str] = []
