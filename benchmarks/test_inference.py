@@ -1,6 +1,7 @@
 """Text to text against the peers. They run the reference network alone, on ready-made ids with no
 padding; we also scan the text, search the words and build the output strings."""
 
+import compileall
 import subprocess
 import sys
 from functools import partial
@@ -141,6 +142,8 @@ def test_command_on_50_megabytes(race, tmp_path):
 
 
 def test_start(race):
+    compileall.compile_dir(glassrnn.__path__[0], quiet=1)  # as installing a wheel does
+
     def process(*arguments):
         run = partial(subprocess.run, input=b"barev\n", capture_output=True, check=True)
         return lambda: run([sys.executable, *arguments]) and 1

@@ -23,32 +23,34 @@ void multiply_block(const Product& product, Index first_row, Index rows) {
       P == Precision::int8 ? words : divide_up(words, divide_up(words, kBlockWords));
   // Weights that come from L2 arrive fastest as one stream, and 64 columns keep up with it.
   const bool in_l1 = words * weights.outputs <= 8192;
-  const Index width = minimum<Index>(widest_tile(rows) * kLanes, in_l1 ? 128 : 64);
-  const Index panel_stride = words * kPanel;
+  const Index widest = widest_tile(rows) * kLanes;
+  const Index width = in_l1 ? widest : minimum<Index>(widest, 64);
   const Index begin = product.first_panel * kPanel;
   const Index end = minimum(product.last_panel * kPanel, weights.outputs);
-  const Index strips = divide_up(end - begin, width);
+  // The last strip is as wide as a tile can be, since a sliver of its own would crawl.
+  const Index strips = 1 + divide_up(maximum<Index>(end - begin - widest, 0), width);
   const auto column_of = [&](Index strip) {
     return begin + (product.last_panel_first ? strips - 1 - strip : strip) * width;
   };
-  const auto weights_at = [&](Index column, Index word) {
-    return weights.words + column * words + word * kPanel;
-  };
+  const Index last_column = begin + (strips - 1) * width;
+  Tile tile{nullptr, stride, 1, nullptr, words * kPanel};
   for (Index word = 0; word < words; word += depth) {
+    const Word32* const slice = weights.words + word * kPanel;
+    tile.words = minimum(depth, words - word);
+    tile.accumulate = product.accumulate || word > 0;
     for (Index strip = 0; strip < strips; ++strip) {
       const Index column = column_of(strip);
-      Tile tile{product.scratch + word, stride, 1, weights_at(column, word), panel_stride};
-      tile.words = minimum(depth, words - word);
-      tile.columns = minimum(width, end - column);
+      tile.input = product.scratch + word;
+      tile.weights = slice + column * words;
+      tile.columns = column == last_column ? end - column : width;
       tile.output = product.output.from(first_row, column);
       tile.bias = product.bias && word == 0 ? product.bias + column : nullptr;
-      tile.accumulate = product.accumulate || word > 0;
       if constexpr (P == Precision::int8) {
         tile.column_scales = weights.scales + column;
         tile.column_offsets = weights.offsets + column;
       }
       const Index next = column_of(minimum(strip + 1, strips - 1));
-      Upcoming upcoming = upcoming_panel(weights_at(next, word), tile.words);
+      Upcoming upcoming = upcoming_panel(slice + next * words, tile.words);
       run_tiles<P>(rows, tile, upcoming);
     }
   }

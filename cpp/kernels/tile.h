@@ -136,9 +136,11 @@ GLASSRNN_INLINE void run_tile_of(Index height, const Tile& tile) {
 }
 
 // Covers the rows with tiles of nearly equal height: 7 rows run as 4 + 3, not as 6 + 1.
-// Each fetches a share of what is upcoming, and leaves the rest in `upcoming`.
+// Each fetches a share of what is upcoming, and leaves the rest in `upcoming`. The tile's input and
+// output move along.
 template <Precision P>
-GLASSRNN_INLINE void run_tiles(Index rows, Tile tile, Upcoming& upcoming) {
+GLASSRNN_INLINE void run_tiles(Index rows, Tile& tile, Upcoming& upcoming) {
+  if (rows <= 2) return run_tile_of<P, 2>(rows, tile);
   const int tiles = int(divide_up(rows, kTileRows));
   const int height = int(rows) / tiles, taller = int(rows) % tiles;
   for (int index = 0; index < tiles; ++index) {

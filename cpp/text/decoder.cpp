@@ -74,10 +74,9 @@ float Decoder::gather_arcs(const Scan& scan, const Word& word, Logits logits, bo
         next += (label != best) & (row[label] >= floor);
       };
       for (const uint16_t label : allowed) offer(label);
-      if (is_letter)
-        odds += row[kCopy] - peak, ++letters;
-      else
-        offer(kCopy);
+      if (!is_letter) offer(kCopy);
+      // What follows the @ of a handle may well look native; only the @ itself tells.
+      if (is_letter && (!word.handle || p == 0)) odds += row[kCopy] - peak, ++letters;
     }
     arc_starts_.push_back(next - arcs_.data());
   }

@@ -9,7 +9,7 @@ namespace {
 constexpr Index kLongPassage = 200, kVeryLongPassage = 400;
 
 // Nats in favour of staying Latin.
-constexpr float kNamePrior = 1, kAcronymPrior = 3, kCamelCasePrior = 5, kHandlePrior = 3;
+constexpr float kNamePrior = 1, kAcronymPrior = 3, kCamelCasePrior = 5;
 constexpr float kBesideNativePrior = 4;
 
 bool in_word(Kind kind) {
@@ -148,6 +148,7 @@ class Scanner {
       } else {
         // A leading @ is a letter or makes a handle: it is never copied into a native word.
         const bool leads = at == begin && document_.text[at] == '@';
+        word.handle |= leads;
         if (symbol.kind == Kind::sign || symbol.kind == Kind::other)
           add(symbol.id, {at, 1, leads ? Position::letter : Position::sign, false});
         ++at;
@@ -201,7 +202,7 @@ class Scanner {
       const Casing& casing = casings_[w];
       word.keep_prior = beside_native ? kBesideNativePrior : 0;
       const Range source = scan_.source_of(word);
-      if (document_.text[source.begin] == '@') word.keep_prior += kHandlePrior;
+
       if (casing.capitals == 0) continue;
 
       const bool shouted = loud_towards(w, -1) || loud_towards(w, 1);

@@ -2,6 +2,7 @@ import click
 
 import glassrnn
 from glassrnn.cli import options
+from glassrnn.storage.text import STANDARD_INPUT
 
 
 @click.command("eval")
@@ -25,7 +26,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Score a model on real pairs, or on native text (FILES) romanized by rules."""
-    if pairs and (rules or files != (options.STANDARD_INPUT,)):
+    if pairs and (rules or files != (STANDARD_INPUT,)):
         raise click.UsageError("give either --pairs, or --rules and a corpus")
     restorer = glassrnn.load(model, precision=precision, convert_all=convert_all)
     lines = None if pairs else options.lines_of(files)

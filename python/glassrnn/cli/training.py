@@ -59,5 +59,5 @@ def training_command(train: Callable[..., Saveable]) -> Callable[..., None]:
             click.echo(f"saved {output}", err=True)
 
     for option in reversed(_OPTIONS):
-        command = option(command)  # type: ignore[assignment]
+        command = option(command)
     return command

@@ -28,7 +28,7 @@ def _decoded(path: PathLike) -> Iterator[str]:
     opened = nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else Path(path).open("rb")  # noqa: SIM115
     line = 1
     with opened as file:
-        chunks = iter(lambda: file.read1(_BLOCK_BYTES), b"")  # type: ignore[attr-defined]
+        chunks = iter(lambda: file.read1(_BLOCK_BYTES), b"")  # type: ignore[union-attr]
         try:
             for text in webencodings.iter_decode(chunks, "utf-8", errors="strict")[0]:
                 line += text.count("\n")

@@ -1,7 +1,8 @@
 """The one trainer. A model takes part by providing a Task."""
 
 from glassrnn.training.adam import Adam
+from glassrnn.training.checkpoint import History
 from glassrnn.training.task import Optimization, RunOptions, Tally, Task
-from glassrnn.training.trainer import History, fit
+from glassrnn.training.trainer import fit
 
 __all__ = ["Adam", "History", "Optimization", "RunOptions", "Tally", "Task", "fit"]

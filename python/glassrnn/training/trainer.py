@@ -3,6 +3,8 @@
 import math
 import time
 
+import numpy as np
+
 from glassrnn.arrays import Floats
 from glassrnn.errors import TrainingError
 from glassrnn.storage.atomic import check_writable
@@ -29,7 +31,11 @@ def fit(task: Task, options: RunOptions) -> History:
     run = _Run(task, options)
     task.network.set_precision(options.product_precision)
     try:
-        with using_threads(options.threads), display(task.unit, options.progress) as shown:
+        with (
+            using_threads(options.threads),
+            np.errstate(over="ignore", invalid="ignore"),  # the loss reports these
+            display(task.unit, options.progress) as shown,
+        ):
             run.train(shown)
     finally:
         task.network.set_precision("float32")

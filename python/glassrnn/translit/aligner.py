@@ -99,6 +99,8 @@ def align(pairs: PairsLike, rules: Rules | None = None) -> Alignment:
         counts = np.zeros(slots)
         _expected_counts(latin, native, chosen, weights, counts, spans)
         weights = _weights(counts, spans)
+    # A unit that only one pair uses says nothing in that pair's favour.
+    weights = _weights(np.maximum(counts - 0.95, counts / 20), spans)
     _best_paths(latin, native, plausible, weights, labels, fits)
 
     typical = np.median(fits[np.isfinite(fits)]) if np.isfinite(fits).any() else 0
@@ -165,7 +167,7 @@ def _forward(
                         continue
                     key = _packed(latin, i - a, i) * _MIXER + _packed(native, j - b, j)
                     key = (key ^ key >> np.uint64(29)) * _MIXER
-                    slot = np.int32(key >> np.uint64(40)) & (len(weights) - 1)
+                    slot = int(np.int64(key >> np.uint64(40))) & (len(weights) - 1)
                 path = forward[cell - a * width - b] * weights[slot]
                 if not best_only:
                     forward[cell] += path

@@ -78,7 +78,7 @@ class Material:
         return self._part([~mask for mask in masks], self.listed), self._part(masks, {})
 
     def _part(self, masks: list[NDArray[np.bool_]], listed: Mapping[str, float]) -> "Material":
-        corpus, pairs, foreign = (np.flatnonzero(mask) for mask in masks)
+        corpus, pairs, foreign = (np.flatnonzero(mask).tolist() for mask in masks)
         return Material(
             self.romanizer,
             [self.corpus[index] for index in corpus],

@@ -29,7 +29,7 @@ class Parts:
             "search": self.search._asdict(),
             "rules": self.rules,
         }
-        words = {"words.keys": self.words.keys, "words.values": self.words.values}
+        words: dict[str, Any] = {"words.keys": self.words.keys, "words.values": self.words.values}
         return ModelFile(KIND, config, self.card, {**self.network.state_dict(), **words})
 
     @classmethod

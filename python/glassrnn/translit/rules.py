@@ -133,7 +133,7 @@ class Rules:
 
     def _rewrite(self, step: Any) -> tuple[re.Pattern[str], str, float]:
         try:
-            pattern, replacement, chance = [*step, 1][:3]
+            pattern, replacement, chance = (step + [1.0])[:3]  # noqa: RUF005 (a str must fail)
             compiled = re.compile(pattern, re.MULTILINE)
             compiled.sub(replacement, "")
         except (TypeError, ValueError, IndexError, re.error) as error:
@@ -178,8 +178,9 @@ def load_rules(rules: RulesLike) -> Rules:
     def without_repeats(items: list[tuple[str, Any]]) -> dict[str, Any]:
         table: dict[str, Any] = {}
         for key, value in items:
-            if table.setdefault(key, value) != value:
+            if key in table and table[key] != value:
                 raise InputError(f"{rules}: {key!r} is listed twice, with different values")
+            table[key] = value
         return table
 
     try:

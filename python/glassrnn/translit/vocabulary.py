@@ -121,8 +121,8 @@ class Vocabulary:
         symbols["kind"][code_points(orthography.intonation)] = int(_core.Kind.intonation)
         composed = {}
         for index, letter in enumerate(self.alphabet):
-            *base, accent = unicodedata.normalize("NFD", letter)
-            stem = unicodedata.normalize("NFC", "".join(base))
+            parts = unicodedata.normalize("NFD", letter)
+            stem, accent = unicodedata.normalize("NFC", parts[:-1]), parts[-1]
             if len(stem) == 1 and stem in self.alphabet and letter.isalpha():
                 composed[self.alphabet.index(stem), ord(accent)] = index
         # A letter that the rules never use can still be converted, to whatever fits best.
