@@ -72,6 +72,8 @@ def test_a_header_of_any_names_is_no_pair(tmp_path, header):
         ("дом\tdom\nмир\tmir\n".encode(), "native text comes first"),
         ("a\tb\ndom\tдом\n".encode("cp1251"), "line 2: not valid UTF-8"),
         ("dom\tдом\n".encode("utf-16-le"), "UTF-16 without a byte-order mark"),
+        ("dom\tдом\tn/a\nmir\tмир\t2\n".encode(), "line 1: the count must be"),
+        ("dom\tдом\tchecked\nmir\tмир\tnew\n".encode(), "neither a count nor further references"),
         (b"\n \n", "has no rows"),
     ],
 )

@@ -96,6 +96,23 @@ def _is_header(cells: list[str]) -> bool:
     return len(set(names)) == 2 and all(_COLUMN_NAME.fullmatch(name) for name in names)
 
 
+def _one_script(cells: list[str]) -> bool:
+    return len({cell.isascii() for cell in cells}) == 1
+
+
+def _check_references(rows: list[Row]) -> None:
+    """Further references resemble the first; a column of notes does not."""
+    further = [(row, cell) for row in rows for cell in row.cells[2:] if cell]
+    unlike = [
+        row for row, cell in further if len(set(cell) & set(row.cells[1])) * 2 < len(set(cell))
+    ]
+    if len(unlike) * 2 > len(further):
+        raise InputError(
+            f"{unlike[0].place}: the cells after the second are neither a count nor further"
+            " references; remove those columns"
+        )
+
+
 def _count(cell: str, place: str) -> float:
     digits = re.sub(r"\D", "", cell) if _GROUPED.fullmatch(cell) else cell.replace(",", ".")
     try:
@@ -112,8 +129,11 @@ def read_pairs(path: PathLike) -> Iterator[Pair]:
     rows, separator = read_rows(path)
     thirds = [bool(_COUNT.fullmatch(row.cells[2])) for row in rows if len(row.cells) > 2]
     counted = sum(thirds) * 2 >= len(thirds) or separator != "\t"
-    if counted and any(thirds[1:]) and len(rows[0].cells) == 3 and not thirds[0]:
+    first = rows[0].cells
+    if counted and any(thirds[1:]) and len(first) == 3 and not thirds[0] and _one_script(first):
         del rows[0]  # a header
+    if not counted:
+        _check_references(rows)
     for place, cells in rows:
         if len(cells) < 2 or not all(cells[:2]):
             raise InputError(f"{place}: one side of the pair is missing")
@@ -131,11 +151,14 @@ def read_pairs(path: PathLike) -> Iterator[Pair]:
 def read_word_counts(path: PathLike) -> dict[str, float]:
     """Rows of a word and its count, which is 1 if left out."""
     rows, _ = read_rows(path)
-    if len(rows) > 1 and rows[0].cells[1:] and not _COUNT.fullmatch(rows[0].cells[1]):
+    first = rows[0].cells
+    if len(rows) > 1 and first[1:] and not _COUNT.fullmatch(first[1]) and _one_script(first):
         del rows[0]  # a header
     counts: dict[str, float] = {}
     for place, (word, *rest) in rows:
         if len(rest) > 1 or not word:
             raise InputError(f"{place}: a row is one word and an optional count")
         counts[word] = counts.get(word, 0) + (_count(rest[0], place) if rest else 1)
+    if not any(map(str.isalpha, "".join(counts))):
+        raise InputError(f"{display_name(path)}: has no words in its first column")
     return counts

@@ -18,7 +18,9 @@ def read_dictionary(dictionary: DictionaryLike) -> dict[str, str]:
         from glassrnn.translit.pairs import read_translit_pairs
 
         pairs = read_translit_pairs(dictionary, latin_targets=True)
-        rows = [(pair.place, pair.source, target) for pair in pairs for target in pair.targets]
+        rows = [
+            (p.place, " ".join(p.source.split()), target) for p in pairs for target in p.targets
+        ]
     entries: dict[str, str] = {}
     meanings: dict[str, str] = {}
     for place, latin, native in rows:

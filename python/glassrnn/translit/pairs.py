@@ -41,7 +41,7 @@ def _is_swapped(pair: Pair) -> bool:
 def _is_header(pair: Pair, latin_targets: bool) -> bool:
     """Column names differ but share a script; a pair has two scripts, or one text twice."""
     source, target = pair.source.casefold(), pair.targets[0].casefold()
-    both_native = not any(c.isascii() and not c.isspace() for c in source)
+    both_native = not any(c.isascii() and not c.isspace() for c in source) and source[0].isalpha()
     return source != target and (both_native or (target.isascii() and not latin_targets))
 
 

@@ -116,7 +116,7 @@ class Rules:
                 raise self._error(f"{key!r}: {spelling!r} is too long, or has a space or an emoji")
             weight = self._number(weight, f"{key!r}: the weight of {spelling!r}")
             spellings[latin] = spellings.get(latin, 0) + weight
-        if not (total := sum(spellings.values())):
+        if not (total := math.fsum(spellings.values())):
             raise self._error(f"{key!r} has no spelling with a weight above 0")
         return {latin: weight / total for latin, weight in spellings.items() if weight}
 
