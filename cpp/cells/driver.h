@@ -64,6 +64,13 @@ GLASSRNN_INLINE Product stage_product(const Sweep& sweep, int stage, Index step,
   return product;
 }
 
+// Has the product fetch a row meanwhile. A step's rows lie far apart, so the CPU cannot guess them.
+GLASSRNN_INLINE void want(const Sweep& sweep, Product& product, const float* row, Index length) {
+  product.wanted = sweep.wanted_scratch;
+  for (Index at = 0; at < length; at += kPanel)
+    sweep.wanted_scratch[product.wanted_count++] = reinterpret_cast<const char*>(row + at);
+}
+
 template <class Policy, int Stage, bool Rough>
 void forward_stage(const ForwardSweep& sweep, const Carried& carried, Index step, Index running) {
   const Index hidden = sweep.hidden, first = Stage * Policy::kShape.stage_gates[0] * hidden;
@@ -73,6 +80,11 @@ void forward_stage(const ForwardSweep& sweep, const Carried& carried, Index step
   product.output = recurrent.from(0, first);
   product.bias = sweep.bias + first;
   product.unit_range = !sweep.state.data && sweep.cell != Cell::relu;
+  for (Index s = 0; s < running; ++s) {
+    const Index row = row_at(sweep, s, step);
+    want(sweep, product, sweep.output[row], hidden);
+    if (sweep.tape.data) want(sweep, product, sweep.tape[row], Policy::kSlots * hidden);
+  }
   if (step > 0 || sweep.state.data)
     multiply(product);
   else  // a zero state leaves only the bias
@@ -85,10 +97,6 @@ void forward_stage(const ForwardSweep& sweep, const Carried& carried, Index step
                            // Row 0 is free by now and in L1, unless a later stage needs its gates.
                            recurrent[Policy::kShape.stages == 1 ? 0 : s], carried.vectors(0)[s],
                            carried.vectors(1)[s], sweep.output[row], sweep.tape.from(row).data};
-    // A step's rows lie far apart, so the CPU cannot guess the next.
-    const Index next = row_at(sweep, minimum(s + 1, running - 1), step);
-    prefetch_row(sweep.output[next], hidden);
-    if (cell.tape) prefetch_row(sweep.tape[next], Policy::kSlots * hidden);
     Policy::template forward<Stage, Rough>(cell);
   }
 }
@@ -117,10 +125,6 @@ void backward_stage(const BackwardSweep& sweep, const Carried& carried, Index st
                             carried.vectors(1)[s],
                             sweep.d_projected[row],
                             sweep.d_recurrent[row]};
-    const Index next = row_at(sweep, minimum(s + 1, running - 1), step);
-    prefetch_row(sweep.tape[next] + hidden, (Policy::kSlots - 1) * hidden);
-    prefetch_row(sweep.d_output[next], hidden);
-    prefetch_row(sweep.d_projected[next], Policy::kShape.gates * hidden);
     for_each_vector(hidden,
                     [&](auto at) GLASSRNN_LAMBDA { Policy::template backward<Stage>(cell, at); });
   }
@@ -130,6 +134,12 @@ void backward_stage(const BackwardSweep& sweep, const Carried& carried, Index st
   product.input_rows = sweep.row_scratch;
   product.output = carried.vectors(Stage);
   product.accumulate = true;
+  for (Index s = 0; s < running && step > 0; ++s) {
+    const Index row = row_at(sweep, s, step - 1);
+    want(sweep, product, sweep.tape[row] + hidden, (Policy::kSlots - 1) * hidden);
+    want(sweep, product, sweep.d_output[row], hidden);
+    want(sweep, product, sweep.d_projected[row], Policy::kShape.gates * hidden);
+  }
   multiply(product);
 }
 

@@ -61,7 +61,9 @@ struct Product {
   bool accumulate;
   bool unit_range;        // inputs lie within [-1, 1], so int8 need not look for each row's range
   bool last_panel_first;  // alternate this between calls to start on what is still in cache
-  Word32* scratch;        // min(rows, kBlockRows) * encoded_stride words, 64-byte aligned
+  const char* const* wanted;  // starts of panel-wide pieces of memory to fetch meanwhile
+  Index wanted_count;
+  Word32* scratch;  // min(rows, kBlockRows) * encoded_stride words, 64-byte aligned
 };
 
 // gradient[outputs, inputs] += d_output[rows, outputs].T @ input[rows, inputs].
@@ -103,7 +105,13 @@ struct Sweep {
   Rows state, memory;        // [sequences, hidden], read and then updated; null stands for zeros
   float* scratch;            // count * (gates + 2) * hidden floats, rows rounded up to 16
   Word32* product_scratch;
+  const char** wanted_scratch;  // count * wanted_pieces entries
 };
+
+// An upper bound on the pieces that one row's tape, output and gradients take.
+GLASSRNN_INLINE constexpr Index wanted_pieces(const CellShape& shape, Index hidden) {
+  return (shape.tape_slots + shape.gates + 1) * divide_up(hidden, 8);
+}
 
 struct ForwardSweep : Sweep {
   ConstRows projected;  // input @ weight_ih.T + bias_ih, for each row or for each id

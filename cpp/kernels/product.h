@@ -11,11 +11,13 @@ template <Precision P>
 void multiply_block(const Product& product, Index first_row, Index rows) {
   const Packed& weights = *product.weights;
   const Index words = words_for(P, weights.inputs), stride = encoded_stride(words);
+  const auto input_row = [&](Index r) {
+    return product.input[product.input_rows ? product.input_rows[first_row + r] : first_row + r];
+  };
   for (Index r = 0; r < rows; ++r) {
-    const Index row = product.input_rows ? product.input_rows[first_row + r] : first_row + r;
     Word32* encoded = product.scratch + r * stride;
     store(encoded + stride - 1,
-          encode_row<P>(product.input[row], weights.inputs, product.unit_range, encoded));
+          encode_row<P>(input_row(r), weights.inputs, product.unit_range, encoded));
   }
 
   // Integer sums are never split: they must be whole before they are scaled.
@@ -33,6 +35,11 @@ void multiply_block(const Product& product, Index first_row, Index rows) {
     return begin + (product.last_panel_first ? strips - 1 - strip : strip) * width;
   };
   const Index last_column = begin + (strips - 1) * width;
+  Upcoming later{product.wanted, nullptr, 0, product.wanted_count};
+  if (const Index rest = minimum(product.rows - first_row - rows, kBlockRows);
+      rest && !later.pieces)
+    later = Upcoming::spaced(input_row(rows), divide_up(rest * weights.inputs, kPanel));
+  const bool in_l2 = later.pieces && words * weights.outputs <= 1 << 17;
   Tile tile{nullptr, stride, 1, nullptr, words * kPanel};
   for (Index word = 0; word < words; word += depth) {
     const Word32* const slice = weights.words + word * kPanel;
@@ -50,8 +57,8 @@ void multiply_block(const Product& product, Index first_row, Index rows) {
         tile.column_offsets = weights.offsets + column;
       }
       const Index next = column_of(minimum(strip + 1, strips - 1));
-      Upcoming upcoming = upcoming_panel(slice + next * words, tile.words);
-      run_tiles<P>(rows, tile, upcoming);
+      run_tiles<P>(rows, tile, Upcoming::spaced(slice + next * words, in_l2 ? 0 : tile.words),
+                   later);
     }
   }
 }
@@ -86,18 +93,16 @@ void add_outer_block(const Outer& outer, Index first_row, Index rows) {
     const ConstRows d_output = outer.d_output.from(first_row, output);
     pack_block<P>(d_output, rows, height, transposed);
     if (outer.bias_gradient) add_column_sums(d_output, rows, height, outer.bias_gradient + output);
-    Upcoming upcoming{reinterpret_cast<const char*>(d_output.data + height),
-                      d_output.stride * Index(sizeof(float)),
-                      output + kPanel < outer.outputs ? rows : 0};
+    Upcoming later = Upcoming::spaced(d_output.data + height,
+                                      output + height < outer.outputs ? rows : 0, d_output.stride);
     for (Index column = 0; column < outer.inputs; column += kPanel) {
       Tile tile{transposed, 1, kPanel, panels + column * words, 0, words};
       tile.columns = minimum(kPanel, outer.inputs - column);
       tile.output = outer.gradient.from(output, column);
       tile.accumulate = true;
-
-      if (upcoming.rows <= 0 && column + kPanel < outer.inputs)
-        upcoming = upcoming_panel(tile.weights + kPanel * words, words);
-      run_tiles<P>(height, tile, upcoming);
+      const Index next_words = column + kPanel < outer.inputs ? words : 0;
+      run_tiles<P>(height, tile, Upcoming::spaced(tile.weights + kPanel * words, next_words),
+                   later);
     }
   }
 }
@@ -129,7 +134,7 @@ inline double spin_product(Precision precision, Index repeats) {
                   false,
                   scales,
                   weights,
-                  upcoming_panel(weights, kWords)};
+                  Upcoming::spaced(weights, kWords)};
   with_precision(precision, [&](auto tag) {
     void (*volatile run)(const Tile&) = run_tile<decltype(tag)::value, kTileRows, kTileVectors>;
     for (Index repeat = 0; repeat < repeats; ++repeat) run(tile);

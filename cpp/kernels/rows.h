@@ -30,6 +30,7 @@ inline void add_rows(Rows to, const int32_t* to_ids, ConstRows from, const int32
   for (Index row = 0; row < rows; ++row) {
     float* sum = to[to_ids ? to_ids[row] : row];
     const float* term = from[from_ids ? from_ids[row] : row];
+    if (!from_ids && row + 2 < rows) prefetch_row(from[row + 2], columns);
     for_each_vector(columns, [&](auto at) GLASSRNN_LAMBDA { at.put(sum, at(sum) + at(term)); });
   }
 }

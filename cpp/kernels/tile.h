@@ -4,16 +4,30 @@
 
 namespace glassrnn::GLASSRNN_ISA {
 
-// Memory to fetch into L2 while a tile runs, a cache line for each word: rows one panel wide.
-struct Upcoming {
-  const char* data;
-  Index stride, rows;  // the stride counts bytes
-};
 constexpr Index kPanelLines = divide_up(kPanel, 16);
 
-GLASSRNN_INLINE Upcoming upcoming_panel(const Word32* panel, Index words) {
-  return {reinterpret_cast<const char*>(panel), kPanel * sizeof(Word32), words};
-}
+// Memory to fetch into L2 while tiles run, a cache line for each word, so that the pass that needs
+// it does not wait. It comes in pieces one panel wide: listed, or else `stride` bytes apart.
+struct Upcoming {
+  const char* const* list;
+  const char* first;
+  Index stride, pieces;
+
+  static GLASSRNN_INLINE Upcoming spaced(const void* first, Index pieces, Index words = kPanel) {
+    return {nullptr, static_cast<const char*>(first), words * Index(sizeof(Word32)), pieces};
+  }
+  GLASSRNN_INLINE void fetch(size_t line) const {
+    const Index piece = minimum(Index(line / kPanelLines), pieces - 1);
+    __builtin_prefetch((list ? list[piece] : first + piece * stride) + line % kPanelLines * 64, 0,
+                       2);
+  }
+  GLASSRNN_INLINE void skip(Index lines) {
+    const Index done = minimum(divide_up(lines, kPanelLines), pieces);
+    pieces -= done;
+    list = list ? list + done : nullptr;
+    first += done * stride;
+  }
+};
 
 struct Tile {
   const Word32* input;  // word k of row r is input[r * row_stride + k * word_stride]
@@ -66,15 +80,13 @@ void run_tile(const Tile& tile) {
   const Word32* weights = tile.weights;
   const Index row_stride = tile.row_stride, word_stride = tile.word_stride;
   const Index panel_stride = tile.panel_stride;
-  const char* const upcoming = tile.upcoming.data;
-  const size_t upcoming_stride = size_t(tile.upcoming.stride), words = size_t(tile.words);
+  const Upcoming upcoming = tile.upcoming;
+  const size_t words = size_t(tile.words);
   size_t word = 0;
   if (tile.accumulate)
     for (int r = 0; r < Height; ++r) prefetch_row(tile.output[r], Width * kLanes);
   do {
-    if constexpr (Height > 2)
-      __builtin_prefetch(upcoming + word / kPanelLines * upcoming_stride + word % kPanelLines * 64,
-                         0, 2);
+    if constexpr (Height > 2) upcoming.fetch(word);
     Ints columns[Width];
     GLASSRNN_UNROLL for (int v = 0; v < Width; ++v) {
       columns[v] =
@@ -135,22 +147,21 @@ GLASSRNN_INLINE void run_tile_of(Index height, const Tile& tile) {
   run_tile<P, Height, Width>(tile);
 }
 
-// Covers the rows with tiles of nearly equal height: 7 rows run as 4 + 3, not as 6 + 1.
-// Each fetches a share of what is upcoming, and leaves the rest in `upcoming`. The tile's input and
-// output move along.
+// Covers the rows with tiles of nearly equal height: 7 rows run as 4 + 3, not as 6 + 1. The tiles
+// work through `urgent` and then `later`. This moves the tile's input and output along.
 template <Precision P>
-GLASSRNN_INLINE void run_tiles(Index rows, Tile& tile, Upcoming& upcoming) {
+GLASSRNN_INLINE void run_tiles(Index rows, Tile& tile, Upcoming urgent, Upcoming& later) {
   if (rows <= 2) return run_tile_of<P, 2>(rows, tile);
   const int tiles = int(divide_up(rows, kTileRows));
   const int height = int(rows) / tiles, taller = int(rows) % tiles;
   for (int index = 0; index < tiles; ++index) {
-    const Index step = height + (index < taller), share = divide_up(tile.words, kPanelLines);
-    tile.upcoming =
-        upcoming.rows > 0 ? upcoming : Upcoming{reinterpret_cast<const char*>(&tile), 0};
+    const Index step = height + (index < taller);
+    Upcoming& upcoming = urgent.pieces ? urgent : later;
+    tile.upcoming = upcoming.pieces ? upcoming : Upcoming::spaced(&tile, 1);
     run_tile_of<P>(step, tile);
+    upcoming.skip(tile.words);
     tile.input += step * tile.row_stride;
     tile.output = tile.output.from(step);
-    if ((upcoming.rows -= share) > 0) upcoming.data += share * upcoming.stride;
   }
 }
 

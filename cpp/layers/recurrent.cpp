@@ -64,14 +64,17 @@ void RecurrentLayer::for_each_sweep(const Batch& batch, const SweepArrays* array
   const Index width = shape_.gates * hidden_;
   threads = useful_threads(threads, product_nanoseconds(batch.rows, hidden_, width));
   const Index shares = divide_up(threads, directions());
+  // A step's share of the tape must fit in L2 beside the weights, unless they overflow it anyway.
+  const Index group_size = arrays[0].tape.data && hidden_ * width <= 1 << 18 ? 24 : kBlockRows;
   const Index groups =
-      std::min(batch.count(), round_up(divide_up(batch.count(), kBlockRows), shares));
+      std::min(batch.count(), round_up(divide_up(batch.count(), group_size), shares));
   parallel_for(groups * directions(), threads, [&](Index task) {
     const Index direction = task / groups, count = divide_up(batch.count() - task % groups, groups);
     const auto sequences = allocate<Sequence>(count);
     for (Index s = 0; s < count; ++s) sequences[s] = batch.sequences[task % groups + s * groups];
     const auto scratch = allocate<float>(count * (shape_.gates + 2) * round_up(hidden_, 16));
     const auto product_scratch = allocate<Word32>(count * encoded_stride(width));
+    const auto wanted = allocate<const char*>(count * wanted_pieces(shape_, hidden_));
     const SweepArrays& own = arrays[direction];
     run(direction, Sweep{cell_,
                          hidden_,
@@ -84,7 +87,8 @@ void RecurrentLayer::for_each_sweep(const Batch& batch, const SweepArrays* array
                          own.state,
                          own.memory,
                          scratch.get(),
-                         product_scratch.get()});
+                         product_scratch.get(),
+                         wanted.get()});
   });
 }
 
