@@ -87,8 +87,7 @@ py::list restore(const Restorer& restorer, const py::tuple& texts, int threads) 
     for (; next < texts.size() && document.text.size() < kRound * size_t(options.threads); ++next) {
       if (!py::isinstance<py::str>(texts[next]))
         throw py::type_error("item " + std::to_string(next) + " is " +
-                             py::repr(texts[next]).cast<std::string>().substr(0, 40) +
-                             ", not a str");
+                             Py_TYPE(texts[next].ptr())->tp_name + ", not str");
       append_code_points(texts[next], document.text);
       document.text.push_back(kTextBreak);
     }

@@ -155,7 +155,7 @@ def test_stream_is_lazy_and_gives_the_same(hy, typed):
 
 @pytest.mark.parametrize(
     ("value", "message"),
-    [(None, "got NoneType"), (b"barev", "got bytes"), (["a", float("nan")], "item 1 is nan")],
+    [(None, "got NoneType"), (b"barev", "got bytes"), (["a", float("nan")], "item 1 is float")],
 )
 def test_what_is_not_text_is_refused(hy, value, message):
     with pytest.raises(TypeError, match=message):

@@ -23,6 +23,7 @@ from glassrnn.translit.labelled import (
     Labels,
     Lines,
     fits_label,
+    pack_label,
 )
 from glassrnn.translit.orthography import is_native
 from glassrnn.translit.pairs import PairsLike, read_translit_pairs
@@ -37,6 +38,7 @@ _SHAPES = np.array([(1, 1), (2, 1), (3, 1), (1, 2), (1, 3), (1, 0), (0, 1)])
 _BAND = 14  # how far an alignment may stray from the diagonal, plus a tenth of the length
 _ROUNDS = 9
 _FITTED_CHARACTERS = 150_000  # of a larger table, all rounds but the last read a sample
+_RULE_FAVOUR = 20.0
 _OUTLIER_NATS = 2.2  # a character, below the median pair
 _SPACE = ord(" ")
 _CELLS = (LONGEST_PAIR + 1) ** 2
@@ -74,7 +76,10 @@ class Alignment(NamedTuple):
 
 
 def align(pairs: PairsLike, rules: Rules | None = None) -> Alignment:
-    """Give each Latin character of each pair its label. `rules` only prepare the native side."""
+    """Give each Latin character of each pair its label.
+
+    With `rules`, the native side is prepared by them, and their spellings are preferred.
+    """
     rows = [
         pair._replace(targets=(target,))
         for pair in read_translit_pairs(pairs)
@@ -93,12 +98,14 @@ def align(pairs: PairsLike, rules: Rules | None = None) -> Alignment:
     slots = 1 << int(np.clip(np.log2(40 * len(latin.points) + 1), 16, 22))
     weights, spans = np.full(slots, 0.2), np.ones(slots, np.int32)
     weights[_COPY_SLOT] = 1
+    favour = _favour(rules, slots)
+    weights *= np.sqrt(favour)
     labels, fits = np.full(len(latin.points), UNUSABLE), np.full(len(rows), -np.inf)
     sample = plausible[:: 1 + len(latin.points) // _FITTED_CHARACTERS]
     for chosen in [*[sample] * (_ROUNDS - 1), plausible]:
         counts = np.zeros(slots)
         _expected_counts(latin, native, chosen, weights, counts, spans)
-        weights = _weights(counts, spans)
+        weights = _weights(counts * favour, spans)
     # A unit that only one pair uses says nothing in that pair's favour.
     weights = _weights(np.maximum(counts - 0.95, counts / 20), spans)
     _best_paths(latin, native, plausible, weights, labels, fits)
@@ -110,6 +117,16 @@ def align(pairs: PairsLike, rules: Rules | None = None) -> Alignment:
         Labelled(latin.points, labels, latin.offsets).take(np.flatnonzero(aligned)),
         [rows[index] for index in np.flatnonzero(~aligned)],
     )
+
+
+def _favour(rules: Rules | None, slots: int) -> Doubles:
+    """Pairs must be cut as rules cut them (k + ai, not ka + i), or the two teach differently."""
+    favour = np.ones(slots)
+    for rule, spellings in rules.letters.items() if rules else ():
+        for latin in filter(fits_label, spellings):
+            typed, written = (np.uint64(pack_label(text)) for text in (latin, rule.native))
+            favour[_slot(typed, written, slots)] = _RULE_FAVOUR
+    return favour
 
 
 def _normalized(texts: Sequence[str]) -> list[str]:
@@ -141,6 +158,13 @@ def _packed(text: Ids, begin: int, end: int) -> np.uint64:
 
 
 @compiled
+def _slot(typed: np.uint64, written: np.uint64, slots: int) -> int:
+    key = typed * _MIXER + written
+    key = (key ^ key >> np.uint64(29)) * _MIXER
+    return int(np.int64(key >> np.uint64(40))) & (slots - 1)
+
+
+@compiled
 def _forward(
     latin: Ids, native: Ids, weights: Doubles, forward: Doubles, slots: Ids, best_only: bool
 ) -> None:
@@ -165,9 +189,7 @@ def _forward(
                 if a != 1 or b != 1 or latin[i - 1] != native[j - 1]:
                     if b > 0 and a > spelled:
                         continue
-                    key = _packed(latin, i - a, i) * _MIXER + _packed(native, j - b, j)
-                    key = (key ^ key >> np.uint64(29)) * _MIXER
-                    slot = int(np.int64(key >> np.uint64(40))) & (len(weights) - 1)
+                    slot = _slot(_packed(latin, i - a, i), _packed(native, j - b, j), len(weights))
                 path = forward[cell - a * width - b] * weights[slot]
                 if not best_only:
                     forward[cell] += path

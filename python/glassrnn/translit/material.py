@@ -30,7 +30,7 @@ class Source(NamedTuple):
     weights: NDArray[np.float64]
 
     def draw(self, characters: float, rng: np.random.Generator) -> Labelled:
-        expected = float(self.weights @ self.lines.lengths)
+        expected = float((self.weights * self.lines.lengths).sum())  # @ would wake BLAS's threads
         if expected == 0:
             return self.lines.take([])
         # Rounding each line's due at random draws it more evenly than independent picks would.
