@@ -53,3 +53,13 @@ def run(cell, weights, rows, lengths, state):
                     output[row, way] = carried[0]
         rows = output.reshape(len(rows), directions * hidden)
     return rows, state
+
+
+def hellinger(a, b, bins=1000):
+    """The published distance, in float64, one neuron at a time."""
+    distances = []
+    for x, y in zip(np.float64(a).T, np.float64(b).T, strict=True):
+        span = (min(x.min(), y.min()), max(x.max(), y.max()))
+        p, q = (np.histogram(v, bins, span)[0] / len(v) for v in (x, y))
+        distances.append(np.sqrt(max(0, 1 - np.sqrt(p * q).sum())))
+    return np.array(distances)

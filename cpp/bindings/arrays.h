@@ -92,6 +92,7 @@ inline py::array new_array(std::vector<Index> shape) {
 void bind_matrix(py::module_&);
 void bind_recurrent(py::module_&);
 void bind_training(py::module_&);
+void bind_histogram(py::module_&);
 void bind_text(py::module_&);
 
 }  // namespace glassrnn

@@ -15,5 +15,6 @@ PYBIND11_MODULE(_core, module) {
   bind_matrix(module);
   bind_recurrent(module);
   bind_training(module);
+  bind_histogram(module);
   bind_text(module);
 }

@@ -136,6 +136,21 @@ struct AdamStep {
   float gradient_scale, beta1, beta2, step_size, epsilon, keep;
 };
 
+// Some rows of a matrix whose columns are neurons.
+struct Selection {
+  ConstRows values;
+  const int32_t* chosen;  // null for the first `rows`, in order
+  Index rows, columns;
+};
+
+// Adds to counts[columns, bins]. A column's equal bins run from its low to its high.
+struct Binning {
+  Selection from;
+  const float *low, *high;
+  Index bins;
+  uint16_t* counts;  // the caller empties them before they can wrap
+};
+
 struct Kernels {
   const char* name;
   Index panel_columns;
@@ -168,6 +183,13 @@ struct Kernels {
   // Also zeroes the gradient.
   void (*adam)(const AdamStep&, float* value, float* gradient, float* mean, float* variance,
                Index count);
+
+  // A value that is not finite makes its column's low NaN for good.
+  void (*widen_range)(const Selection&, float* low, float* high);
+  void (*count_bins)(const Binning&);
+  // Counts must be below 2^31.
+  float (*squared_hellinger)(const uint32_t* a, const uint32_t* b, Index bins, float a_total,
+                             float b_total);
 };
 
 }  // namespace glassrnn

@@ -1,6 +1,7 @@
 // Compiled once for each instruction set, with GLASSRNN_ISA as its name and namespace.
 #include "cells/driver.h"
 #include "kernels/adam.h"
+#include "kernels/histogram.h"
 #include "kernels/softmax.h"
 
 #define GLASSRNN_QUOTE(text) #text
@@ -28,6 +29,9 @@ constinit const Kernels table{
     .softmax_loss = softmax_loss,
     .sum_squares = sum_squares,
     .adam = adam,
+    .widen_range = widen_range,
+    .count_bins = count_bins,
+    .squared_hellinger = squared_hellinger,
 };
 
 }  // namespace glassrnn::GLASSRNN_ISA

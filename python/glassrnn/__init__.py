@@ -15,6 +15,8 @@ from glassrnn.threads import get_threads, set_threads
 from glassrnn.translit.model import Transliterator, load
 
 if TYPE_CHECKING:
+    from glassrnn.analysis.histograms import hellinger
+    from glassrnn.analysis.report import explain
     from glassrnn.translit.aligner import align
     from glassrnn.translit.evaluate import evaluate
     from glassrnn.translit.export import export
@@ -29,8 +31,10 @@ __all__ = [
     "Transliterator",
     "align",
     "evaluate",
+    "explain",
     "export",
     "get_threads",
+    "hellinger",
     "info",
     "load",
     "nn",
@@ -43,7 +47,9 @@ __all__ = [
 _LAZY = {
     "align": "translit.aligner",
     "evaluate": "translit.evaluate",
+    "explain": "analysis.report",
     "export": "translit.export",
+    "hellinger": "analysis.histograms",
     "romanize": "translit.romanizer",
     "train": "translit.train",
 }

@@ -104,6 +104,26 @@ def adam_step(
     threads: int,
 ) -> float: ...
 
+MOST_BINS: int
+
+def widen_range(
+    values: Floats, rows: Ids | None, low: Floats, high: Floats, threads: int
+) -> None: ...
+def count_bins(
+    values: Floats,
+    rows: Ids | None,
+    low: Floats,
+    high: Floats,
+    counts: NDArray[np.uint16],
+    threads: int,
+) -> None: ...
+def hellinger(
+    a: NDArray[np.uint32], b: NDArray[np.uint32], a_total: float, b_total: float, threads: int
+) -> NDArray[np.float64]: ...
+def sum_by_count(
+    a: NDArray[np.uint32], b: NDArray[np.uint32], terms: Floats, threads: int
+) -> NDArray[np.float64]: ...
+
 class Tagger:
     def __init__(
         self,

@@ -16,6 +16,7 @@ COMMANDS = {
     "romanize": "romanize",
     "train": "train",
     "eval": "evaluate",
+    "explain": "explain",
     "export": "export",
     "info": "info",
 }

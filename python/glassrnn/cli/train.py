@@ -24,6 +24,12 @@ from glassrnn.storage.text import STANDARD_INPUT
 @click.option("--layers", type=int, metavar="N", help="[default: 1]")
 @click.option("--init", metavar="MODEL", help="Fine-tune this model.")
 @click.option("--learning-rate", type=float, metavar="X", help="Adam's highest rate.")
+@click.option(
+    "--selectivity",
+    type=float,
+    metavar="X",
+    help="Make hidden neurons serve fewer labels; try 0.1.",
+)
 @click.option("--write-rules", metavar="JSON", help="Save the rule table learned from --pairs.")
 @training_command
 def command(

@@ -40,7 +40,10 @@ class Network(nn.Module):
     def __call__(self, ids: nn.Ragged) -> Floats:
         return self.logits_from_hidden(self.hidden(self.recurrent(ids)[0].rows), ids.rows)
 
-    def forward(self, ids: nn.Ragged) -> tuple[Floats, Callable[[Floats], None]]:
+    def forward(
+        self, ids: nn.Ragged, penalty: Callable[[Floats], Floats] | None = None
+    ) -> tuple[Floats, Callable[[Floats], None]]:
+        """`penalty` maps the hidden layer's values to an extra gradient for them."""
         (features, _), recurrent_backprop = self.recurrent.forward(ids)
         hidden, hidden_backprop = self.hidden.forward(features.rows)
         logits, output_backprop = self.output.forward(hidden)
@@ -48,7 +51,10 @@ class Network(nn.Module):
 
         def backprop(d_logits: Floats) -> None:
             shortcut_backprop(d_logits)
-            recurrent_backprop(hidden_backprop(output_backprop(d_logits)))
+            d_hidden = output_backprop(d_logits)
+            if penalty:
+                d_hidden += penalty(hidden)
+            recurrent_backprop(hidden_backprop(d_hidden))
 
         return logits, backprop
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from glassrnn import nn
-from glassrnn.arrays import Ids
+from glassrnn.arrays import Floats, Ids
 from glassrnn.training import Optimization, Tally
+from glassrnn.training.selectivity import label_information
 from glassrnn.translit.labelled import Labelled
 from glassrnn.translit.material import Material
 from glassrnn.translit.network import Network
@@ -36,7 +37,9 @@ class TaggingTask:
         validation: Labelled,
         optimization: Optimization,
         fingerprint: str,
+        selectivity: float = 0.0,
     ) -> None:
+        self._selectivity = selectivity
         self.network: nn.Module = network
         self.optimization, self.fingerprint = optimization, fingerprint
         self._tagger, self._vocabulary, self._material = network, vocabulary, material
@@ -62,7 +65,11 @@ class TaggingTask:
         return [batches[index] for index in rng.permutation(len(batches))]
 
     def learn(self, batch: Batch, rng: np.random.Generator) -> Tally:
-        logits, backprop = self._tagger.forward(batch.ids)
+        def penalty(hidden: Floats) -> Floats:
+            weight = self._selectivity * len(hidden) / BATCH_CHARACTERS
+            return label_information(hidden, batch.targets)[1] * -weight
+
+        logits, backprop = self._tagger.forward(batch.ids, penalty if self._selectivity else None)
         loss, errors = nn.softmax_loss(logits, batch.targets, scale=1 / BATCH_CHARACTERS)
         backprop(logits)
         return Tally(loss, errors, len(logits))

@@ -50,17 +50,20 @@ def train(
     hidden: int | None = None,
     layers: int | None = None,
     learning_rate: float = LEARNING_RATE,
+    selectivity: float = 0.0,
     **options: Any,
 ) -> Transliterator:
     """Train on native `lines` romanized by `rules`, on (latin, native) `pairs`, or on both.
 
     `foreign` is text that must stay in Latin letters, and `words` are native words with counts.
     `init` is a model to start from, whose rules apply unless others are given. The network is the
-    reference one unless `cell`, `hidden` or `layers` say otherwise. `options` are those of
+    reference one unless `cell`, `hidden` or `layers` say otherwise. `selectivity` weighs a
+    penalty on hidden neurons that serve many labels. `options` are those of
     `glassrnn.training.RunOptions`: minutes or epochs, seed, threads, checkpoint, resume, progress.
     """
     run = RunOptions(**options)
     check_range("learning_rate", learning_rate, 0, 1e30)
+    check_range("selectivity", selectivity, 0, 100)
     start = None if init is None else as_model(init).parts
     shape = _shape(start, cell=cell, hidden=hidden, layers=layers)
     if lines is None and pairs is None:
@@ -80,12 +83,16 @@ def train(
         table and table.source,
         shape,
         learning_rate,
+        selectivity,
         start and start.card,
     ]
     fingerprint = hashlib.sha256(json.dumps(settings).encode()).hexdigest()
     optimization = Optimization(learning_rate, WEIGHT_DECAY)
     history = fit(
-        TaggingTask(network, vocabulary, training, held_out, optimization, fingerprint), run
+        TaggingTask(
+            network, vocabulary, training, held_out, optimization, fingerprint, selectivity
+        ),
+        run,
     )
 
     card = {

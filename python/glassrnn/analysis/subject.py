@@ -1,0 +1,75 @@
+"""A network with labelled sequences to run it on: all that the analyses know about a model."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glassrnn.arrays import Floats, Lengths
+from glassrnn.translit.labelled import spread
+
+Trace = dict[str, Floats]
+Codes = NDArray[np.int16] | NDArray[np.int32]
+LOGITS = "logits"
+HIDDEN = "hidden"
+# Large enough that a histogram is used many times while it is in cache.
+BATCH_STEPS = 8192
+
+
+class Pair(NamedTuple):
+    input: str
+    output: str
+
+    def __str__(self) -> str:
+        return f"{self.input} → {self.output}"
+
+
+class Readout(NamedTuple):
+    """A dense layer on the way from the recurrent outputs to the logits."""
+
+    reads: tuple[str, ...]  # the groups that, side by side, are its input
+    writes: str
+    weight: Floats  # (outputs, inputs)
+    apply: Callable[[Floats, Codes], Floats]  # takes its input and each row's input code
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Each step of each sequence has an input and an output, as an index into their names."""
+
+    name: str
+    trace: Callable[[Lengths], Trace]  # {group: (steps, neurons)} for these sequences, joined
+    offsets: Lengths  # where each sequence starts, and where the last one ends
+    inputs: Codes
+    outputs: Codes  # -1 leaves the step out
+    input_names: Sequence[str]
+    output_names: Sequence[str]  # in the order of the logits, if there are any
+    tokens: Callable[[int], Sequence[str]]  # how to show each step of a sequence
+    captions: Callable[[int], Sequence[str]]  # what to write above each step
+    readouts: Sequence[Readout] = ()  # from the bottom up; the last writes LOGITS
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def batches(self) -> Iterator[tuple[Lengths, Trace]]:
+        """Run over all sequences; yields the steps that a trace's rows stand for, and the trace."""
+        for sequences, steps in in_batches(self.offsets):
+            yield steps, self.trace(sequences)
+
+
+def steps_of(offsets: Lengths, sequences: Lengths) -> tuple[Lengths, Lengths]:
+    """The steps of some sequences, joined, and the length of each."""
+    lengths = offsets[sequences + 1] - offsets[sequences]
+    return spread(offsets[sequences], lengths), lengths
+
+
+def in_batches(offsets: Lengths) -> Iterator[tuple[Lengths, Lengths]]:
+    """Sequences of like length, which keep the products full to the last step, and their steps."""
+    lengths = np.diff(offsets)
+    order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
+    batch = (np.cumsum(lengths[order]) - 1) // BATCH_STEPS
+    for first, last in pairwise([*np.flatnonzero(np.diff(batch, prepend=-1)), len(order)]):
+        yield order[first:last], steps_of(offsets, order[first:last])[0]
