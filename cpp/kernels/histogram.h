@@ -10,6 +10,8 @@ using Doubles = double __attribute__((vector_size(2 * sizeof(Floats))));
 constexpr Index kCountedColumns = 16, kCountedRows = 4096;
 // Bins are found for several rows before any is counted, so no load waits for a vector store.
 constexpr Index kBinnedRows = 16;
+// Up to kFewRows rows stay in L2 from one tile to the next.
+constexpr Index kSparseRows = 56, kFewRows = 1024, kLineCounters = 32;
 
 GLASSRNN_INLINE const float* row_of(const Selection& from, Index row) {
   return from.values[from.chosen ? from.chosen[row] : row];
@@ -44,13 +46,25 @@ GLASSRNN_INLINE void count_tile(const Binning& job, Index begin, Index end, Inde
   }
   uint16_t* counts = job.counts + column * job.bins;
   const int32_t bins = int32_t(job.bins);
+  // Counting mostly waits for memory, so each row fetches a share of the next tile's bins. A tile
+  // with too few rows to use most of those fetches just its own counters.
+  const bool sparse = end - begin < kSparseRows;
+  Index upcoming = (column + width) * job.bins;
+  const Index last = minimum(column + 2 * width, job.from.columns) * job.bins;
+  const Index lines_each = sparse ? 0 : divide_up(last - upcoming, kLineCounters * (end - begin));
   int32_t places[kBinnedRows][kCountedColumns];
   for (Index first = begin; first < end; first += kBinnedRows) {
     const Index rows = minimum(kBinnedRows, end - first);
     for (Index r = 0; r < rows; ++r) {
-      const float* ahead = row_of(job.from, minimum(first + r + 2 * kBinnedRows, end - 1)) + column;
-      __builtin_prefetch(ahead), __builtin_prefetch(ahead + width - 1);
       const float* values = row_of(job.from, first + r) + column;
+      if (end - begin > kFewRows) {
+        const float* ahead = row_of(job.from, minimum(first + r + 2 * kBinnedRows, end - 1));
+        __builtin_prefetch(ahead + column), __builtin_prefetch(ahead + column + width - 1);
+      } else {
+        __builtin_prefetch(values + 2 * kCountedColumns);
+      }
+      for (Index line = 0; line < lines_each && upcoming < last; ++line, upcoming += kLineCounters)
+        __builtin_prefetch(job.counts + upcoming, 1, 2);
       for_each_vector(width, [&](auto at) GLASSRNN_LAMBDA {
         // In float32, one value in some thousands would land in the next bin.
         Doubles low, scale;
@@ -62,6 +76,8 @@ GLASSRNN_INLINE void count_tile(const Binning& job, Index begin, Index end, Inde
         store(places[r] + at.offset, bin + (lane_numbers() + int32_t(at.offset)) * bins);
       });
     }
+    for (Index r = 0; sparse && r < rows; ++r)
+      for (Index c = 0; c < width; ++c) __builtin_prefetch(counts + uint32_t(places[r][c]), 1);
     for (Index r = 0; r < rows; ++r) {
       GLASSRNN_UNROLL
       for (Index c = 0; c < width; ++c) ++counts[uint32_t(places[r][c])];

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import glassrnn
 import numpy as np
@@ -157,3 +158,13 @@ def test_bad_requests_get_one_line(cli, tiny, tmp_path, arguments, message):
     tiny.save(tmp_path / "model")
     error = cli("explain", "-m", "model", *arguments, status=2).stderr
     assert message in error and error.count("\n") == 1
+
+
+def test_the_documented_pytorch_example(tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    manual = (Path(__file__).parents[2] / "docs/explain.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(manual.split("```python\n")[1].split("```")[0], names)
+    assert names["result"].groups["forward.cell"][0]["score"] > 0.7
+    assert names["result"].clamping[0].top[0] > 0.9

@@ -29,36 +29,38 @@ def _three_places(numbers: Iterable[float]) -> list[float]:
     return [round(number, 3) for number in numbers]
 
 
-def _view(own: Explanation, names: Pair, profiled: "Report") -> dict[str, Any]:
-    """All that the page shows of a pair or of a search."""
-    excerpts, neurons = own.excerpts(), []
+def _view(own: Explanation, names: Pair, report: "Report", profiled: set[str]) -> dict[str, Any]:
+    """All that the page shows of a pair or of a search, but for profiles that it already has."""
+    excerpts, neurons, profiles = own.excerpts(), [], {}
     for node in own.diagram.nodes:
         contrast = own.contrasts[node.group]
         values = np.concatenate([e.trace[node.group][:, node.neuron] for e in excerpts])
         peak = float(abs(values).max()) or 1.0
-        profile = [list(row.values()) for row in profiled.profile(node.group, node.neuron)]
+        if (key := f"{node.group}:{node.neuron}") not in profiled:
+            profiled.add(key)
+            rows = [list(row.values()) for row in report.profile(node.group, node.neuron)]
+            profiles[key] = [[*row[:2], *_three_places(row[2:])] for row in rows]
         neurons.append(
             {
                 "scores": _three_places(contrast.scores.of(node.neuron).values()),
                 "high": bool(contrast.mean[node.neuron] > contrast.input_mean[node.neuron]),
                 "bars": contrast.bars(node.neuron),
-                "profile": [[*row[:2], *_three_places(row[2:])] for row in profile],
                 "peak": peak,
                 "values": b64encode((values / peak * 127).round().astype(np.int8).data).decode(),
             }
         )
     return {
         **names._asdict(),
-        "search": own.report is not profiled,
+        "search": own.report is not report,
         "examples": own.examples,
         "others": own.others,
         "warnings": own.warnings,
         "diagram": {
             **own.diagram._asdict(),
             "nodes": [node._asdict() for node in own.diagram.nodes],
-            "edges": [edge._asdict() for edge in own.diagram.edges],
         },
         "neurons": neurons,
+        "profiles": profiles,
         "excerpts": [excerpt[:3] for excerpt in excerpts],
         "clamping": [curve._asdict() for curve in own.clamping],
     }
@@ -79,9 +81,10 @@ def render(report: "Report", first: Pair | None = None) -> str:
     entries = [(own, own.pair) for own in pairs]
     report.clamping(report.pairs)
     views: list[str] = []
+    profiled: set[str] = set()
     size = 0
     for own, names in [entries[0], *searches, *entries[1:]]:
-        view = _as_script(_view(own, names, report))
+        view = _as_script(_view(own, names, report, profiled))
         if (size := size + len(view)) > MOST_BYTES and views:
             break
         views.append(view)

@@ -4,6 +4,9 @@
 const byId = (id) => document.getElementById(id);
 const settings = JSON.parse(byId("settings").textContent);
 const views = JSON.parse(byId("views").textContent);
+const profiles = Object.assign({}, ...views.map((view) => view.profiles));
+// These change shape or order within a word, so their text is also shown whole.
+const JOINED_SCRIPTS = /[\p{M}\p{Script=Arabic}\p{Script=Hebrew}]/u;
 const pairButtons = new Map();
 let nodeElements = [];
 
@@ -77,13 +80,13 @@ function drawNetwork(view) {
   const { nodes, edges, texts, key, height } = view.diagram;
   const { nodeWidth, nodeHeight } = settings;
   const picture = byId("network");
-  const lines = edges.map(({ source, target, width, colour }) => {
+  const lines = edges.map(([source, target, , width, colour]) => {
     const [a, b] = [nodes[source], nodes[target]];
     const ends = { x1: a.x, y1: a.y - nodeHeight / 2, x2: b.x, y2: b.y + nodeHeight / 2 };
     return svg("line", { ...ends, stroke: colour, "stroke-width": width });
   });
   const point = (index) => {
-    const touching = edges.map(({ source, target }) => source === index || target === index);
+    const touching = edges.map(([source, target]) => source === index || target === index);
     picture.classList.toggle("pointing", touching.includes(true));
     lines.forEach((line, at) => line.classList.toggle("touching", touching[at]));
   };
@@ -128,8 +131,9 @@ function plot(width, height, xTicks, yTicks, format) {
   const scale = (ticks, from, to) => (value) =>
     from + ((value - ticks[0]) / (ticks.at(-1) - ticks[0] || 1)) * (to - from);
   const [x, y] = [scale(xTicks, 42, width - 24), scale(yTicks, height - 24, 10)];
+  const digits = Math.min(12, Math.max(0, 2 - Math.floor(Math.log10(xTicks.at(-1) - xTicks[0]))));
   const frame = [
-    ...xTicks.map((tick) => label(short(tick), x(tick), height - 10)),
+    ...xTicks.map((tick) => label(Number(tick.toFixed(digits)), x(tick), height - 10)),
     ...yTicks.flatMap((tick) => [
       svg("line", { x1: 42, x2: width - 24, y1: y(tick), y2: y(tick), stroke: "#e3e7ee" }),
       label(format(tick), 36, y(tick), "end"),
@@ -212,7 +216,10 @@ function drawText(view, { values, peak }) {
       const cell = html("bdi", { style, class: at === focus ? "focus" : "" }, token);
       return html("span", { title: (level * peak).toPrecision(2) }, isolated(captions[at]), cell);
     });
-    return html("div", { class: "excerpt" }, ...cells);
+    const line = html("div", { class: "excerpt" }, ...cells);
+    const whole = captions.join("");
+    const readsInPieces = tokens.some((token) => token.length > 1) || !JOINED_SCRIPTS.test(whole);
+    return readsInPieces ? line : html("div", {}, html("p", {}, isolated(whole)), line);
   });
   byId("text").replaceChildren(...lines);
   byId("scale").textContent =
@@ -235,7 +242,7 @@ function showNeuron(view, index) {
     ]),
   );
   drawHistograms(view, neuron.bars);
-  drawProfile(node, neuron.profile);
+  drawProfile(node, profiles[`${node.group}:${node.neuron}`]);
   drawText(view, neuron);
 }
 
