@@ -13,16 +13,21 @@ def numba_loop(a, b):
     neurons = a.shape[1]
     low, high = a[0].copy(), a[0].copy()
     for sample in (a, b):
-        for row in sample:
+        for r in range(len(sample)):
+            row = sample[r]
             for n in range(neurons):
                 low[n], high[n] = min(low[n], row[n]), max(high[n], row[n])
     scale = (BINS / np.maximum(high - low, 1e-30)).astype(np.float32)
+    last = np.float32(BINS - 1)
     counts = np.zeros((2, neurons, BINS), np.int32)
     for which, sample in enumerate((a, b)):
         for first in range(0, neurons, 64):
-            for row in sample:
-                for n in range(first, min(first + 64, neurons)):
-                    counts[which, n, min(int((row[n] - low[n]) * scale[n]), BINS - 1)] += 1
+            block = slice(first, first + 64)
+            lows, scales, table = low[block], scale[block], counts[which, block]
+            for r in range(len(sample)):
+                row = sample[r, block]
+                for n in range(len(lows)):
+                    table[n, np.uint32(min((row[n] - lows[n]) * scales[n], last))] += 1
     overlap = np.zeros(neurons)
     for n in range(neurons):
         for k in range(BINS):

@@ -47,7 +47,7 @@ def show_stability(report: Report, lines: list[str], pair: tuple[str, str]) -> N
             for group in whole.groups:
                 few, many = (getattr(r.contrasts[group].scores, measure) for r in (small, whole))
                 counts.append(np.isin(np.argsort(-few)[:10], np.argsort(-many)[:20]).sum())
-    print(whole.pair, {name: (round(np.mean(own), 1), min(own)) for name, own in kept.items()})
+    print(whole.pair, {name: f"{np.mean(own):.1f}, least {min(own)}" for name, own in kept.items()})
 
 
 @click.group()

@@ -78,8 +78,8 @@ def test_rare_pairs_are_flagged_and_stay_out_of_profiles(tiny):
     assert profile and ("d", "ծ") not in [(row["input"], row["output"]) for row in profile]
 
 
-def test_latin_text_is_labelled_by_the_model(hy, typed):
-    subject = glassrnn.explain(hy, "s", "_", text=["Barev dzez", *typed]).report.subject
+def test_latin_text_is_labelled_by_the_model(typed):
+    subject = glassrnn.explain("hy-ref", "s", "_", text=["Barev dzez", *typed]).report.subject
     assert "".join(subject.captions(0)) == "բարև ձեզ"
 
 

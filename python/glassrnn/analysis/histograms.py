@@ -117,8 +117,8 @@ class BinCounter:
         check_range("the number of examples", self.total + size, 0, MOST_ROWS)
         while done < size:
             end = min(size, done + _CARRY - self.total % _CARRY)
-            part = (matrix[done:end], None) if rows is None else (matrix, rows[done:end])
-            _core.count_bins(*part, extent.low, extent.high, self._counts, get_threads())
+            part, chosen = (matrix[done:end], None) if rows is None else (matrix, rows[done:end])
+            _core.count_bins(part, chosen, extent.low, extent.high, self._counts, get_threads())
             self.total, done = self.total + end - done, end
             if self.total % _CARRY == 0:
                 self._carry()

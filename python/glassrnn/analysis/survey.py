@@ -19,6 +19,8 @@ from glassrnn.errors import InputError
 
 HISTOGRAM_BYTES = 600 * 2**20
 SHOWN_BINS = 2 * SCORE_BINS
+# Each batch brings most histograms in from memory, so counting wants its batches large.
+_COUNTING_BYTES = 120 * 2**20
 _COUNTED_STEPS = 1 << 18
 
 Outcomes = dict[str, Counter[str]]  # for each input, how often it has each output
@@ -129,7 +131,7 @@ def _turns(tallies: list[_Tally]) -> Iterator[list[_Tally]]:
 
 def survey(subject: Subject, pairs: Iterable[Pair]) -> Survey:
     """Each pair needs an example, and its input one with another output."""
-    shortest = np.diff(subject.offsets).argmin(keepdims=True)
+    shortest = np.diff(subject.offsets).argmin(axis=0, keepdims=True)
     widths = {group: values.shape[1] for group, values in subject.trace(shortest).items()}
     # An input with very many outputs is shared among several tallies.
     most = HISTOGRAM_BYTES // (sum(widths.values()) * BINS * 2) - 1
@@ -149,8 +151,9 @@ def survey(subject: Subject, pairs: Iterable[Pair]) -> Survey:
                 raise InputError(f"{error}; check the network's weights and inputs") from None
         del trace  # so that the next batch reuses its memory
     result: Survey = {}
+    batch_steps = _COUNTING_BYTES // (4 * sum(widths.values())) + 1
     for turn in _turns(tallies):
-        for steps, trace in subject.batches():
+        for steps, trace in subject.batches(batch_steps):
             for tally in turn:
                 tally.count(steps, trace)
             del trace

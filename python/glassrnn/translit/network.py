@@ -61,7 +61,10 @@ class Network(nn.Module):
     def trace(self, ids: nn.Ragged) -> dict[str, Floats]:
         groups = self.recurrent.trace(ids)
         top = [self.recurrent.group_name(self.shape.layers - 1, way) for way in range(2)]
-        hidden = self.hidden(np.hstack([groups[f"{name}.output"] for name in top]))
+        features = _core.empty((len(ids.rows), self.recurrent.output_size))
+        hidden = self.hidden(
+            np.concatenate([groups[f"{name}.output"] for name in top], 1, features)
+        )
         return {**groups, "hidden": hidden, "logits": self.logits_from_hidden(hidden, ids.rows)}
 
     def packed(self) -> _core.Tagger:
