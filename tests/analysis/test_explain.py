@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from glassrnn import InputError, nn
 from glassrnn.analysis import layer_subject, survey
-from glassrnn.training.selectivity import label_information
+from glassrnn.arrays import code_points
+from glassrnn.training.selectivity import context_information
 from reference import hellinger
 
 PARTS = "output cell previous_cell cell_input input_gate forget_gate output_gate"
@@ -122,12 +123,15 @@ def test_labels_must_match_the_steps():
         layer_subject(nn.LSTM(2, 4), [np.ones((3, 2))], [[0, 1]])
 
 
-def test_selectivity_ties_neurons_to_labels(sample, tiny, typed):
+def test_selectivity_lowers_what_neurons_tell_of_the_context(sample, tiny, typed):
     settings = {"rules": "hy", "hidden": 16, "epochs": 6, "learning_rate": 0.02}
     selective = glassrnn.train(sample("hy"), selectivity=0.5, **settings)
-    traces = [model.trace(" ".join(typed[:50])) for model in (tiny, selective)]
-    plain, penalised = (label_information(t["hidden"], t["logits"].argmax(1))[0] for t in traces)
-    assert penalised > 1.5 * plain
+    text = " ".join(typed[:50])
+    plain, penalised = (
+        context_information(model.trace(text)["hidden"], code_points(text.lower()))[0]
+        for model in (tiny, selective)
+    )
+    assert penalised < 0.7 * plain
 
 
 def test_the_command_prints_sorted_json_and_writes_the_page(cli, tmp_path):

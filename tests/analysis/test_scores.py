@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from glassrnn.analysis import BinCounter, Range, compare
-from glassrnn.training.selectivity import label_information
+from glassrnn.training.selectivity import context_information
 
 PLANTED = [3, 77, 150]
 
@@ -41,11 +41,10 @@ def test_a_constant_neuron_scores_zero_throughout():
     assert not np.any(scores(np.ones((50, 2)), np.arange(50) < 9))
 
 
-def test_label_information_and_its_gradient():
-    labels = np.array([0, 1, -1, 1, 0, -1], np.int32)
-    separate = np.eye(3, dtype=np.float32)[labels]
-    assert label_information(separate, labels)[0] == pytest.approx(np.log(3), abs=1e-5)
+def test_context_information_and_its_gradient():
+    inputs = np.array([0, 1, 4, 1, 0, 4], np.int32)
+    assert context_information(np.eye(5, dtype=np.float32)[inputs], inputs)[0] == 0
     values, direction = np.random.default_rng(0).normal(size=(2, 6, 5)).astype(np.float32)
-    up, down = (label_information(values + step * direction, labels)[0] for step in (0.01, -0.01))
-    slope = (label_information(values, labels)[1] * direction).sum()
-    assert slope == pytest.approx((up - down) / 0.02, rel=0.02)
+    up, down = (context_information(values + s * direction, inputs)[0] for s in (1e-3, -1e-3))
+    slope = (context_information(values, inputs)[1] * direction).sum()
+    assert slope == pytest.approx((up - down) / 2e-3, rel=0.02)

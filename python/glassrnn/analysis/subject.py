@@ -15,7 +15,8 @@ Trace = dict[str, Floats]
 Codes = NDArray[np.int16] | NDArray[np.int32]
 LOGITS = "logits"
 HIDDEN = "hidden"
-BATCH_STEPS = 4096
+# Each batch brings most histograms in from memory, so counting wants its batches large.
+BATCH_STEPS = 8192
 
 
 class Pair(NamedTuple):
@@ -53,9 +54,9 @@ class Subject:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def batches(self, size: int = BATCH_STEPS) -> Iterator[tuple[Lengths, Trace]]:
+    def batches(self) -> Iterator[tuple[Lengths, Trace]]:
         """Run over all sequences; yields the steps that a trace's rows stand for, and the trace."""
-        for sequences, steps in in_batches(self.offsets, size):
+        for sequences, steps in in_batches(self.offsets):
             yield steps, self.trace(sequences)
 
 
@@ -65,10 +66,10 @@ def steps_of(offsets: Lengths, sequences: Lengths) -> tuple[Lengths, Lengths]:
     return spread(offsets[sequences], lengths), lengths
 
 
-def in_batches(offsets: Lengths, size: int = BATCH_STEPS) -> Iterator[tuple[Lengths, Lengths]]:
+def in_batches(offsets: Lengths) -> Iterator[tuple[Lengths, Lengths]]:
     """Sequences of like length, which keep the products full to the last step, and their steps."""
     lengths = np.diff(offsets)
     order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
-    batch = (np.cumsum(lengths[order]) - 1) // size
+    batch = (np.cumsum(lengths[order]) - 1) // BATCH_STEPS
     for first, last in pairwise([*np.flatnonzero(np.diff(batch, prepend=-1)), len(order)]):
         yield order[first:last], steps_of(offsets, order[first:last])[0]

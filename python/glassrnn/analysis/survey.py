@@ -19,8 +19,6 @@ from glassrnn.errors import InputError
 
 HISTOGRAM_BYTES = 600 * 2**20
 SHOWN_BINS = 2 * SCORE_BINS
-# Each batch brings most histograms in from memory, so counting wants its batches large.
-_COUNTING_BYTES = 120 * 2**20
 _COUNTED_STEPS = 1 << 18
 
 Outcomes = dict[str, Counter[str]]  # for each input, how often it has each output
@@ -151,9 +149,8 @@ def survey(subject: Subject, pairs: Iterable[Pair]) -> Survey:
                 raise InputError(f"{error}; check the network's weights and inputs") from None
         del trace  # so that the next batch reuses its memory
     result: Survey = {}
-    batch_steps = _COUNTING_BYTES // (4 * sum(widths.values())) + 1
     for turn in _turns(tallies):
-        for steps, trace in subject.batches(batch_steps):
+        for steps, trace in subject.batches():
             for tally in turn:
                 tally.count(steps, trace)
             del trace

@@ -28,7 +28,7 @@ from glassrnn.storage.text import STANDARD_INPUT
     "--selectivity",
     type=float,
     metavar="X",
-    help="Make hidden neurons serve fewer labels; try 0.1.",
+    help="Leave each decision to fewer neurons; try 0.1.",
 )
 @click.option("--write-rules", metavar="JSON", help="Save the rule table learned from --pairs.")
 @training_command

@@ -1,4 +1,4 @@
-"""A penalty that makes each neuron serve few labels."""
+"""A penalty that leaves each decision to few neurons."""
 
 import numpy as np
 
@@ -6,21 +6,25 @@ from glassrnn import _core
 from glassrnn.arrays import Floats, Ids
 from glassrnn.threads import get_threads
 
-_TINY = np.float32(1e-12)
+NOISE_VARIANCE = np.float32(0.01)
 
 
-def label_information(activations: Floats, labels: Ids) -> tuple[float, Floats]:
-    """How much knowing the active neuron tells about the label, in nats, and its gradient.
+def context_information(activations: Floats, inputs: Ids) -> tuple[float, Floats]:
+    """What neurons tell beyond each row's own input, in nats over all rows, and its gradient.
 
-    A batch's squared activations, summed by label and normalised, are a joint distribution of
-    label and neuron. Its mutual information is highest when no two labels share a neuron, and
-    shrinking all activations gains nothing. Rows labelled -1 count as one more label.
+    Read through Gaussian noise, a neuron tells at most log(1 + variance / noise) / 2, with the
+    variance taken over the rows of one input. That is concave, so a few neurons that vary widely
+    cost less than many that vary a little.
     """
-    present, which = np.unique(labels, return_inverse=True)
-    energy = np.full((len(present), activations.shape[1]), _TINY)
-    _core.add_rows(energy, which.astype(np.int32), np.square(activations), None, get_threads())
-    total = energy.sum()
-    joint = energy / total
-    pointwise = np.log(joint / joint.sum(axis=0) / joint.sum(axis=1, keepdims=True))
-    information = (joint * pointwise).sum()
-    return float(information), activations * ((pointwise - information) * (2 / total))[which]
+    _, which, counts = np.unique(inputs, return_inverse=True, return_counts=True)
+    sizes = counts[:, None].astype(np.float32)
+
+    def means(values: Floats) -> Floats:
+        sums = np.zeros((len(sizes), values.shape[1]), np.float32)
+        _core.add_rows(sums, which.astype(np.int32), values, None, get_threads())
+        return sums / sizes
+
+    deviations = activations - means(activations)[which]
+    power = NOISE_VARIANCE + means(np.square(deviations))
+    information = (sizes * np.log(power / NOISE_VARIANCE)).sum() / 2
+    return float(information), deviations / power[which]

@@ -8,7 +8,7 @@ import numpy as np
 from glassrnn import nn
 from glassrnn.arrays import Floats, Ids
 from glassrnn.training import Optimization, Tally
-from glassrnn.training.selectivity import label_information
+from glassrnn.training.selectivity import context_information
 from glassrnn.translit.labelled import Labelled
 from glassrnn.translit.material import Material
 from glassrnn.translit.network import Network
@@ -66,8 +66,10 @@ class TaggingTask:
 
     def learn(self, batch: Batch, rng: np.random.Generator) -> Tally:
         def penalty(hidden: Floats) -> Floats:
-            weight = self._selectivity * len(hidden) / BATCH_CHARACTERS
-            return label_information(hidden, batch.targets)[1] * -weight
+            weight = self._selectivity / hidden.shape[1] / BATCH_CHARACTERS
+            gradient = context_information(hidden, batch.ids.rows)[1]
+            gradient *= weight
+            return gradient
 
         logits, backprop = self._tagger.forward(batch.ids, penalty if self._selectivity else None)
         loss, errors = nn.softmax_loss(logits, batch.targets, scale=1 / BATCH_CHARACTERS)

@@ -58,7 +58,7 @@ def train(
     `foreign` is text that must stay in Latin letters, and `words` are native words with counts.
     `init` is a model to start from, whose rules apply unless others are given. The network is the
     reference one unless `cell`, `hidden` or `layers` say otherwise. `selectivity` weighs a
-    penalty on hidden neurons that serve many labels. `options` are those of
+    penalty that leaves each decision to few neurons. `options` are those of
     `glassrnn.training.RunOptions`: minutes or epochs, seed, threads, checkpoint, resume, progress.
     """
     run = RunOptions(**options)
