@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glassrnn.arrays import Floats, Lengths
+from glassrnn.arrays import Floats, Lengths, offsets_of
 from glassrnn.translit.labelled import spread
 
 Trace = dict[str, Floats]
@@ -70,6 +69,10 @@ def in_batches(offsets: Lengths) -> Iterator[tuple[Lengths, Lengths]]:
     """Sequences of like length, which keep the products full to the last step, and their steps."""
     lengths = np.diff(offsets)
     order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
-    batch = (np.cumsum(lengths[order]) - 1) // BATCH_STEPS
-    for first, last in pairwise([*np.flatnonzero(np.diff(batch, prepend=-1)), len(order)]):
+    starts, first = offsets_of(lengths[order]), 0
+    while first < len(order):
+        # Never past the limit, so that every batch fits the memory that the last one gave back.
+        fitting = int(np.searchsorted(starts, starts[first] + BATCH_STEPS, side="right")) - 1
+        last = max(fitting, first + 1)
         yield order[first:last], steps_of(offsets, order[first:last])[0]
+        first = last

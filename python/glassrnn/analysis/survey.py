@@ -17,7 +17,7 @@ from glassrnn.analysis.subject import Pair, Subject
 from glassrnn.arrays import Floats, Ids, Lengths, offsets_of
 from glassrnn.errors import InputError
 
-HISTOGRAM_BYTES = 600 * 2**20
+HISTOGRAM_BYTES = 530 * 2**20
 SHOWN_BINS = 2 * SCORE_BINS
 _COUNTED_STEPS = 1 << 18
 
