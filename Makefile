@@ -10,6 +10,7 @@ CPP_FILES = $(shell find cpp tests -name '*.h' -o -name '*.cpp')
 
 demo: $(VENV)/built
 	echo "es sirum em Deep Learning" | $(BIN)/glassrnn translit
+	$(BIN)/glassrnn explain -m hy-ref t ծ -o report.html
 
 test: $(VENV)/with-test
 	$(BIN)/python -m pytest

@@ -70,20 +70,21 @@ def restoring(model, lines):
 def test_list(race, reference_runners, name, precision, target):
     model = glassrnn.load(name, precision=precision)
     race(
-        restoring(model, latin_lines(name[:2], 30_000 if name == "hy-ref" else 100_000)),
+        restoring(model, latin_lines(name[:2], 50_000)),
         {k: v for size in BATCH_SIZES for k, v in reference_runners[precision, size].items()},
         title=f"{name} {precision}, a list",
         unit=UNIT,
         target=target,
         ceiling=peers.tagger_ceiling(model, precision),
-        seconds=0.3,
+        seconds=0.25,
+ rounds=3,
     )
 
 
 @pytest.mark.parametrize(("precision", "target"), [("float32", 1.4), ("int8", 2)])
 def test_one_sentence(race, reference_runners, precision, target):
     model = glassrnn.load("hy-ref", precision=precision)
-    sentences = [line for line in latin_lines("hy") if len(line) == SENTENCE][:30]
+    sentences = [line[:SENTENCE] for line in latin_lines("hy") if len(line) >= SENTENCE][:100]
     race(
         lambda: sum(len(line) for line in sentences if model(line)),
         reference_runners[precision, 1],

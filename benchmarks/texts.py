@@ -1,14 +1,19 @@
-"""Text to time on: the bundled samples, typed afresh by many writers."""
+"""Text to time on, typed afresh by many writers: the bundled samples, or real corpora."""
 
+import os
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 
 import glassrnn
 
 
 def native_lines(language, characters):
-    lines = (files("glassrnn") / f"data/samples/{language}.txt").read_text("utf-8").splitlines()
-    return lines * -(-characters // sum(map(len, lines)))
+    """With DATA set, from DATA/LANGUAGE/dev.txt, whose rare words and long lines are harder."""
+    sample = files("glassrnn") / f"data/samples/{language}.txt"
+    path = Path(os.environ["DATA"], language, "dev.txt") if os.environ.get("DATA") else sample
+    lines = path.read_text("utf-8").splitlines()
+    return lines * max(1, round(characters / sum(map(len, lines))))
 
 
 @cache

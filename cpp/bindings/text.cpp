@@ -63,7 +63,7 @@ Restorer make_restorer(std::shared_ptr<Tagger> tagger, const Vocabulary& vocabul
       vocabulary,
       {},
       {weight("known"), weight("frequency"), weight("foreign_known"), weight("foreign_frequency"),
-       weight("pair"), weight("keep_bias"), weight("keep_odds")},
+       weight("letters"), weight("pair"), weight("keep_bias"), weight("keep_odds")},
       {int(width), beam, kReadings, kMargin},
       convert_all};
   auto& spellings = restorer.vocabulary.spellings;

@@ -11,6 +11,9 @@ constexpr float kTypicalFrequency = 8;
 // No word gains from being commoner than one in a hundred.
 constexpr uint8_t kCommonest = 16 * kWordSteps;
 
+constexpr float kUsualLetterNats = 2.4f, kBackOffNats = 0.5f, kUnseenRunNats = 7;
+constexpr float kGreatestLettersBonus = 3;
+
 float listing_bonus(const uint8_t* value, float known, float frequency) {
   if (!value) return 0;
   return std::max(
@@ -99,7 +102,7 @@ void Decoder::search(float rival_score) {
 }
 
 // Different alignments can spell the same word; their probabilities add up.
-void Decoder::rescore() {
+void Decoder::rescore(float rival_score) {
   const auto paths = lattice_.best();
   for (int rank = 0; rank < std::ssize(paths); ++rank) {
     if (paths[rank].hash == kNativeSeed) continue;  // a word never vanishes
@@ -116,7 +119,37 @@ void Decoder::rescore() {
     const uint8_t* value = store_.find(scored.key);
     scored.score += listing_bonus(value, weights_.known, weights_.frequency);
     if (!value) scored.key = 0;
+    if (value) rival_score = std::max(rival_score, scored.score);
   }
+  if (weights_.letters == 0) return;
+  for (Scored& scored : scored_) {
+    if (scored.key) continue;
+    // Spelling a word out is dear, and its bonus is too small to bring it in from the margin.
+    if (scored.score + limits_.margin > rival_score) scored.score += letters_bonus(scored.rank);
+    rival_score = std::max(rival_score, scored.score);
+  }
+}
+
+float Decoder::letters_bonus(int rank) {
+  path_.resize(arc_starts_.size() - 1);
+  lattice_.write_labels(rank, path_.data());
+  runs_.assign(1, kWordStart);
+  const auto append = [&](uint64_t letter) {
+    runs_.push_back(runs_.back() << kLetterBits | (letter & ((1 << kLetterBits) - 1)));
+    store_.prefetch(run_key(runs_.back(), 5));
+  };
+  for (const uint16_t label : path_)
+    for (const char32_t c : vocabulary_.spellings[label * kForms]) append(c);
+  append(kWordEdge);
+
+  float nats = 0;
+  for (const uint64_t run : std::span(runs_).subspan(1)) {
+    const uint8_t* const five = store_.find(run_key(run, 5));
+    const uint8_t* const value = five ? five : store_.find(run_key(run, 3));
+    nats += value ? (*value - 255) / kPairSteps - (five ? 0 : kBackOffNats) : -kUnseenRunNats;
+    nats += kUsualLetterNats;
+  }
+  return std::min(weights_.letters * nats, kGreatestLettersBonus);
 }
 
 float Decoder::keep_score(const Scan& scan, const Word& word, float odds) const {
@@ -137,7 +170,7 @@ void Decoder::read_word(const Scan& scan, const Word& word, Logits logits) {
     const float odds = gather_arcs(scan, word, logits, attempt == 1);
     if (!convert_all_) keep = keep_score(scan, word, odds);
     search(keep);
-    rescore();
+    rescore(keep);
   }
   if (!convert_all_ && !word.foreign) scored_.push_back({keep, 0, -1});
 

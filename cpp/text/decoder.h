@@ -10,8 +10,9 @@ namespace glassrnn {
 struct SearchWeights {
   float known, frequency;                  // a native word: being listed, and each nat of frequency
   float foreign_known, foreign_frequency;  // the same for a word that stays Latin
-  float pair;                              // each nat by which two words attract
-  float keep_bias, keep_odds;              // staying Latin: a constant, and the tagger's log odds
+  float letters;  // an unlisted word: each nat by which its letters are likelier than usual
+  float pair;     // each nat by which two words attract
+  float keep_bias, keep_odds;  // staying Latin: a constant, and the tagger's log odds
 };
 
 struct SearchLimits {
@@ -58,7 +59,8 @@ class Decoder {
 
   float gather_arcs(const Scan&, const Word&, Logits logits, bool must_write);
   void search(float rival_score);
-  void rescore();
+  void rescore(float rival_score);
+  float letters_bonus(int rank);
   float keep_score(const Scan&, const Word&, float odds) const;
   void read_word(const Scan&, const Word&, Logits logits);
   void weigh_neighbours(const Scan&, const Passage&);
@@ -74,7 +76,8 @@ class Decoder {
   std::vector<Scored> scored_;
   std::vector<Reading> readings_;
   std::vector<Index> arc_starts_, starts_;
-  std::vector<uint16_t> labels_;
+  std::vector<uint16_t> labels_, path_;
+  std::vector<uint64_t> runs_;
   std::vector<float> links_, from_left_, from_right_;
 };
 

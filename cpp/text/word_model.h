@@ -30,6 +30,15 @@ constexpr uint32_t pair_key(uint32_t first, uint32_t second) {
 // A word's value is kWordSteps * ln(occurrences per billion words). A pair's is kPairSteps * ln of
 // how much likelier its second word is after its first than in general.
 constexpr float kWordSteps = 8, kPairSteps = 16;
+// Runs of five and of three letters say how plausible an unlisted word is. A run packs the low 12
+// bits of each letter, the last lowest, with 1 for the word's edges. Its value is kPairSteps times
+// the log probability of its last letter, plus 255.
+constexpr int kLetterBits = 12;
+constexpr uint64_t kWordEdge = 1, kWordStart = 0x001001001001;
+constexpr uint32_t run_key(uint64_t letters, int length) {
+  return word_key(letters & ((uint64_t{1} << kLetterBits * length) - 1));
+}
+
 using WordStore = HashedStore<uint32_t, uint8_t>;
 
 }  // namespace glassrnn

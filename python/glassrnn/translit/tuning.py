@@ -8,14 +8,13 @@ from glassrnn.translit.model import Transliterator
 from glassrnn.translit.parts import Parts
 from glassrnn.translit.word_model import Search
 
-# The first step for each weight, and the range that it stays in.
+# The first step for each weight, and the range that it stays in. Those for staying Latin are not
+# fitted: the foreign words in held-out text were put there by us, at a rate of our choosing.
 _WEIGHTS = {
+    "letters": (0.15, 0.0, 1.0),
     "known": (1.0, 0.0, 12.0),
     "frequency": (0.15, 0.0, 1.5),
     "pair": (0.2, 0.0, 1.5),
-    "foreign_known": (1.0, 0.0, 12.0),
-    # Never above 0: real text has more unfamiliar native words than held-out text has.
-    "keep_bias": (1.0, -4.0, 0.0),
 }
 _SEARCHES = ((4, 5.0), (8, 6.0), (12, 8.0), (24, 9.0), (48, 10.0))  # width and beam
 _TOLERANCE = 1.015  # a narrower search may make this many times the widest one's errors

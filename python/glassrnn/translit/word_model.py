@@ -13,6 +13,7 @@ from glassrnn.arrays import code_points, text_of
 from glassrnn.translit.vocabulary import Vocabulary
 
 MOST_ENTRIES = 600_000  # five bytes each in a file
+_SMOOTHING = 10  # words' worth of trust in the next shorter run of letters
 _DISCOUNT = 0.9  # taken from each pair's count, as in absolute discounting
 
 
@@ -23,10 +24,11 @@ class Search(NamedTuple):
     beam: float = 8.0
     known: float = 3.0
     frequency: float = 0.3
-    foreign_known: float = 3.0
+    foreign_known: float = 4.0
     foreign_frequency: float = 0.3
+    letters: float = 0.15
     pair: float = 0.6
-    keep_bias: float = 0.0
+    keep_bias: float = -2.0  # training shows foreign words several times too often
     keep_odds: float = 1.0
 
 
@@ -63,8 +65,13 @@ def estimate_word_model(
     as_read = code_points(vocabulary.alphabet)[vocabulary.encode(code_points(" ".join(foreign)))]
     latin = Counter(re.findall(r"[^\W\d_]+(?:'[^\W\d_]+)*", text_of(as_read)))
     foreign_words = _frequencies([latin], foreign=True).head(MOST_ENTRIES // 6)
-    room = MOST_ENTRIES - len(words.keys) - len(foreign_words.keys)
-    return WordModel.merged([words, foreign_words, _pairs(tokens, counts).head(room)])
+    parts = [
+        words,
+        foreign_words,
+        _letter_runs([*(counts.keys() | listed.keys())]).head(MOST_ENTRIES // 6),
+    ]
+    room = MOST_ENTRIES - sum(len(part.keys) for part in parts)
+    return WordModel.merged([*parts, _pairs(tokens, counts).head(room)])
 
 
 def _quantized(logarithms: NDArray[np.float64], steps: float) -> NDArray[np.uint8]:
@@ -82,6 +89,28 @@ def _frequencies(sources: Sequence[Mapping[str, float]], foreign: bool) -> WordM
         _core.word_keys([word for word, _ in ranked], foreign),
         _quantized(np.log([frequency for _, frequency in ranked]), _core.WORD_STEPS),
     )
+
+
+def _letter_runs(words: Sequence[str]) -> WordModel:
+    """Each letter's probability after two and after four others, over distinct words."""
+    edge = "\1"
+    letters = code_points("".join(4 * edge + word + edge for word in words)) & 0xFFF
+    predicted = np.flatnonzero((letters[1:] != 1) | (letters[:-1] != 1)) + 1
+    runs, probabilities = np.zeros(len(predicted), np.int64), np.full(len(predicted), 0.01)
+    kept = []
+    for length in range(1, 6):
+        runs |= letters[predicted - length + 1].astype(np.int64) << 12 * (length - 1)
+        distinct, first, which, seen = np.unique(runs, True, True, True)
+        contexts = np.unique(distinct >> 12, return_inverse=True)[1]
+        totals = np.bincount(contexts, seen)[contexts]
+        probabilities = (seen[which] + _SMOOTHING * probabilities) / (totals[which] + _SMOOTHING)
+        if length in (3, 5):
+            kept.append((distinct, probabilities[first], seen))
+    runs, probabilities, seen = (np.concatenate(column) for column in zip(*kept, strict=True))
+    order = np.argsort(-seen, kind="stable")
+    halves = (half[order].astype(np.uint32) for half in (runs >> 32, runs & 0xFFFFFFFF))
+    logarithms = np.log(probabilities[order]) + 255 / _core.PAIR_STEPS
+    return WordModel(_core.pair_keys(*halves), _quantized(logarithms, _core.PAIR_STEPS))
 
 
 def _pairs(tokens: list[str], counts: Mapping[str, int]) -> WordModel:
