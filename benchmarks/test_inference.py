@@ -77,7 +77,7 @@ def test_list(race, reference_runners, name, precision, target):
         target=target,
         ceiling=peers.tagger_ceiling(model, precision),
         seconds=0.25,
- rounds=3,
+        rounds=3,
     )
 
 

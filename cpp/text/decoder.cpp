@@ -11,7 +11,8 @@ constexpr float kTypicalFrequency = 8;
 // No word gains from being commoner than one in a hundred.
 constexpr uint8_t kCommonest = 16 * kWordSteps;
 
-constexpr float kUsualLetterNats = 2.4f, kBackOffNats = 0.5f, kUnseenRunNats = 7;
+constexpr float kBrandPrior = 2, kNamePrior = 1, kAcronymPrior = 3, kBelowListed = 1.5f;
+constexpr float kUsualLetters = 6, kUsualLetterNats = 2.4f, kBackOffNats = 0.5f, kUnseenRunNats = 7;
 constexpr float kGreatestLettersBonus = 3;
 
 float listing_bonus(const uint8_t* value, float known, float frequency) {
@@ -35,7 +36,7 @@ Decoder::Decoder(const Vocabulary& vocabulary, const WordStore& store, SearchWei
       weights_(weights),
       limits_(limits),
       convert_all_(convert_all),
-      greatest_bonus_(listing_bonus(&kCommonest, weights.known, weights.frequency)),
+
       lattice_(vocabulary, limits.width) {}
 
 uint16_t Decoder::best_label(int32_t id, const float* logits) const {
@@ -91,11 +92,20 @@ float Decoder::gather_arcs(const Scan& scan, const Word& word, Logits logits, bo
 void Decoder::search(float rival_score) {
   const Index positions = std::ssize(arc_starts_) - 1;
   uint64_t hash = kNativeSeed;
-  for (Index p = 0; p < positions; ++p)
-    hash = vocabulary_.label_hashes[arcs_[arc_starts_[p]].label].after(hash);
-  const float greedy_score =
-      listing_bonus(store_.find(word_key(hash)), weights_.known, weights_.frequency);
-  const float reach = greatest_bonus_ + limits_.margin - std::max(greedy_score, rival_score);
+  size_t letters = 0;
+  for (Index p = 0; p < positions; ++p) {
+    const uint16_t label = arcs_[arc_starts_[p]].label;
+    hash = vocabulary_.label_hashes[label].after(hash);
+    letters += vocabulary_.spellings[label * kForms].size();
+  }
+  // A long word is rarely listed by chance, and a short one often is.
+  const float usual_nats = kUsualLetterNats * weights_.letters;
+  listed_offset_ = usual_nats * std::max(float(letters) - kUsualLetters, 0.0f);
+  unlisted_offset_ = usual_nats * (std::max(float(letters), kUsualLetters) + 1);
+
+  const float greedy_score = native_bonus(store_.find(word_key(hash)));
+  const float reach =
+      native_bonus(&kCommonest) + limits_.margin - std::max(greedy_score, rival_score);
   lattice_.start(positions, std::clamp(reach, 0.0f, limits_.beam));
   for (Index p = 0; p < positions; ++p)
     lattice_.extend({&arcs_[arc_starts_[p]], size_t(arc_starts_[p + 1] - arc_starts_[p])});
@@ -117,7 +127,7 @@ void Decoder::rescore(float rival_score) {
   }
   for (Scored& scored : scored_) {
     const uint8_t* value = store_.find(scored.key);
-    scored.score += listing_bonus(value, weights_.known, weights_.frequency);
+    scored.score += native_bonus(value);
     if (!value) scored.key = 0;
     if (value) rival_score = std::max(rival_score, scored.score);
   }
@@ -128,6 +138,10 @@ void Decoder::rescore(float rival_score) {
     if (scored.score + limits_.margin > rival_score) scored.score += letters_bonus(scored.rank);
     rival_score = std::max(rival_score, scored.score);
   }
+}
+
+float Decoder::native_bonus(const uint8_t* listed) const {
+  return listed ? listing_bonus(listed, weights_.known, weights_.frequency) + listed_offset_ : 0;
 }
 
 float Decoder::letters_bonus(int rank) {
@@ -147,18 +161,24 @@ float Decoder::letters_bonus(int rank) {
     const uint8_t* const five = store_.find(run_key(run, 5));
     const uint8_t* const value = five ? five : store_.find(run_key(run, 3));
     nats += value ? (*value - 255) / kPairSteps - (five ? 0 : kBackOffNats) : -kUnseenRunNats;
-    nats += kUsualLetterNats;
   }
-  return std::min(weights_.letters * nats, kGreatestLettersBonus);
+  return std::min(weights_.letters * nats + unlisted_offset_, kGreatestLettersBonus);
 }
 
 float Decoder::keep_score(const Scan& scan, const Word& word, float odds) const {
   uint64_t hash = kForeignSeed;
   for (Index p = word.positions.begin; p < word.positions.end; ++p)
     hash = vocabulary_.letter_hashes[scan.ids[p]].after(hash);
-  return weights_.keep_bias + weights_.keep_odds * odds + word.keep_prior +
-         listing_bonus(store_.find(word_key(hash)), weights_.foreign_known,
-                       weights_.foreign_frequency);
+  // A name is likely a brand if it is a listed foreign word, and a person or a place if not.
+  const uint8_t* const listed = store_.find(word_key(hash));
+  const float name_prior = word.name ? (listed ? kBrandPrior : -kNamePrior) : 0;
+  const float score = weights_.keep_bias + weights_.keep_odds * odds + word.keep_prior +
+                      name_prior +
+                      listing_bonus(listed, weights_.foreign_known, weights_.foreign_frequency);
+  if (!word.acronym) return score;
+  // A short acronym looks like no language, so it gets more help, but not against listed words.
+  const float lifted = std::min(score + 2 * kAcronymPrior, kBelowListed);
+  return std::max(score + kAcronymPrior, word.positions.size() <= 4 ? lifted : score);
 }
 
 void Decoder::read_word(const Scan& scan, const Word& word, Logits logits) {

@@ -60,6 +60,7 @@ class Decoder {
   float gather_arcs(const Scan&, const Word&, Logits logits, bool must_write);
   void search(float rival_score);
   void rescore(float rival_score);
+  float native_bonus(const uint8_t* listed) const;
   float letters_bonus(int rank);
   float keep_score(const Scan&, const Word&, float odds) const;
   void read_word(const Scan&, const Word&, Logits logits);
@@ -70,7 +71,7 @@ class Decoder {
   const SearchWeights weights_;
   const SearchLimits limits_;
   const bool convert_all_;
-  const float greatest_bonus_;
+  float listed_offset_ = 0, unlisted_offset_ = 0;  // for the length of the word being read
   Lattice lattice_;
   std::vector<Lattice::Arc> arcs_;
   std::vector<Scored> scored_;

@@ -9,8 +9,8 @@ namespace {
 constexpr Index kLongPassage = 200, kVeryLongPassage = 400;
 
 // Nats in favour of staying Latin.
-constexpr float kNamePrior = 1, kAcronymPrior = 3, kCamelCasePrior = 5;
-constexpr float kBesideNativePrior = 4;
+constexpr float kCamelCasePrior = 5;
+constexpr float kBesideNativePrior = 7;
 
 bool in_word(Kind kind) {
   return kind == Kind::letter || kind == Kind::digit || kind == Kind::sign;
@@ -96,8 +96,11 @@ class Scanner {
   void take_other(Index at) {
     const Symbol symbol = document_.symbols[at];
     if (symbol.kind != Kind::other) return;  // a mark with no letter to sit on
+    // Only the foreign training text is full of !!!, which would make its words look foreign.
+    if (length() && scan_.ids.back() == symbol.id && vocabulary_.allowed[symbol.id].empty()) return;
     const bool in_number = kind(at - 1) == Kind::digit && kind(at + 1) == Kind::digit;
-    const bool open = !in_number && document_.replacements[at] == kVerbatim;
+    const bool is_markup = document_.text[at] == '`';
+    const bool open = !in_number && !is_markup && document_.replacements[at] == kVerbatim;
     add(symbol.id, {at, 1, open ? Position::punctuation : Position::fixed, false});
   }
 
@@ -205,14 +208,16 @@ class Scanner {
 
       if (casing.capitals == 0) continue;
 
+      const bool mid_sentence = word.follows || (word.positions.begin == passage_.positions.begin &&
+                                                 kind(passage_.source.begin - 1) == Kind::native);
       const bool shouted = loud_towards(w, -1) || loud_towards(w, 1);
       word.capitals = casing.loud() || (shouted && casing.capitals == casing.letters);
       if (casing.camel)
         word.keep_prior += kCamelCasePrior;
       else if (casing.loud())
-        word.keep_prior += shouted || words == 1 ? 0 : kAcronymPrior;
-      else if (casing.first && word.follows && !shouted)
-        word.keep_prior += kNamePrior;
+        word.acronym = !shouted && (words > 1 || beside_native);
+      else
+        word.name = casing.first && mid_sentence && !shouted;
 
       const auto spelling =
           std::u32string_view(document_.text).substr(size_t(source.begin), size_t(source.size()));
@@ -221,7 +226,7 @@ class Scanner {
         // I and V are words as well, but those have capitals only at a start or in a title.
         const bool in_title = w + 1 < words && casings_[w + 1].first;
         const bool is_small = spelling == U"I" || spelling == U"V" || spelling == U"X";
-        word.foreign |= is_small && (word.follows || spelling == U"X") && !shouted && !in_title;
+        word.foreign |= is_small && (mid_sentence || spelling == U"X") && !shouted && !in_title;
       } else {
         // In shouted text MI, LI and VI are likelier words than numbers.
         word.foreign |= !shouted || spelling.size() > 2 || !spelling.ends_with('I') ||

@@ -23,6 +23,8 @@ struct Word {
   Range positions;
   bool capitals;     // spell the whole word in capitals
   bool follows;      // only a space parts it from the word before
+  bool acronym;      // in capitals among words that are not
+  bool name;         // capitalized in mid-sentence
   bool handle;       // starts with an @, which may be a letter
   bool extension;    // a short word glued to the one before by a dot
   bool foreign;      // cannot be native: a Roman numeral, or it has a letter the model lacks

@@ -103,6 +103,13 @@ size_t markup(Text text, char32_t closer) {
   return end > name && peek(text, end) == closer ? end + 1 : 0;
 }
 
+// `code`, as chats mark it
+size_t code_span(Text text) {
+  const size_t end = skip(text.substr(0, kLongestName), 1,
+                          [](char32_t c) { return c >= ' ' && c < 0x7f && c != '`'; });
+  return end > 1 && text[1] != ' ' && peek(text, end) == '`' ? end + 1 : 0;
+}
+
 // :), :D and ;-p anywhere; :o and :s, whose letters can be words, only after a blank; xD.
 size_t emoticon(Text text, bool after_blank) {
   const bool squints = among(text[0], U"xX");
@@ -127,6 +134,7 @@ size_t verbatim_length(Text text, size_t at, bool at_is_letter) {
     case '#': return tag(text, false);
     case '@': return tag(text, at_is_letter);
     case '&': return markup(text, ';');
+    case '`': return after_blank ? code_span(text) : 0;
     case '<': return markup(text, '>');
     case '/': return after_blank && is_letter(peek(text, 1)) ? up_to_blank(text) : 0;
     case 'x':

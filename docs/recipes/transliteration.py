@@ -23,7 +23,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
     "hy": {"epochs": 10, "hidden": 112, "learning_rate": 0.012},
     "ru": {"epochs": 8, "hidden": 112, "learning_rate": 0.012},
     "el": {"epochs": 12, "hidden": 96, "learning_rate": 0.012},
-    "ar": {"epochs": 6, "hidden": 80, "learning_rate": 0.012},
+    "ar": {"epochs": 4, "hidden": 80, "learning_rate": 0.012},
     "hi": {"epochs": 10, "hidden": 88, "learning_rate": 0.012},
 }
 # The corpora have little chat, so the model-written chat in text/ is repeated.

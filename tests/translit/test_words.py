@@ -27,7 +27,7 @@ def test_an_ambiguous_word_has_both_readings(hy):
 @pytest.mark.parametrize("word", ["tsar", "chex", "jerm"])
 def test_the_search_equals_trying_every_path(tiny, word):
     no_words = WordModel(np.zeros(0, np.uint32), np.zeros(0, np.uint8))
-    parts = replace(tiny.parts, words=no_words)
+    parts = replace(tiny.parts, words=no_words, search=tiny.parts.search._replace(letters=0))
     model = glassrnn.Transliterator(parts, precision="float32", convert_all=True)
     vocabulary, logits = parts.vocabulary, model.trace(word)["logits"]
     weights = {}

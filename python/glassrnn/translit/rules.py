@@ -17,7 +17,16 @@ from glassrnn.translit.orthography import Orthography
 
 BUNDLED = Path(__file__).parent.parent / "data" / "rules"
 WORD_EDGE = "#"
-_SECTIONS = {"name", "letters", "classes", "styles", "consistency", "prepare", *Orthography._fields}
+_SECTIONS = {
+    "name",
+    "letters",
+    "classes",
+    "styles",
+    "consistency",
+    "foreign_bias",
+    "prepare",
+    *Orthography._fields,
+}
 _KEY = re.compile(r"(?P<native>.*?)(?: ?/ (?P<after>[^_]*)_(?P<before>[^_]*))?", re.DOTALL)
 
 Spellings = dict[str, float]
@@ -53,6 +62,7 @@ class Rules:
         self._expect(self.source.get("intonation", ""), str, "intonation", "a string")
         self.orthography = Orthography.of(self.source)
         self.consistency = self._number(self.source.get("consistency", 0), "consistency", 1)
+        self.foreign_bias = self._number(self.source.get("foreign_bias", 0), "foreign_bias", 20)
         self.letters = self._letters(self.source["letters"], "letters")
         if not any(rule.native for rule in self.letters):
             raise self._error("there are no letters")

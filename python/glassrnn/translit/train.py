@@ -35,6 +35,7 @@ DEFAULT_FOREIGN = Path(__file__).parent.parent / "data" / "foreign.txt"
 LEARNING_RATE = 0.006
 WEIGHT_DECAY = 0.02
 _VOCABULARY_SAMPLE = 40_000  # pieces
+_ENOUGH_PAIRS = 500  # held out, to fit the search to real typing alone
 _SETUP_STREAM = 0
 
 
@@ -114,11 +115,15 @@ def train(
     if start:  # its credits and licence still apply
         card["started_from"] = start.card
     source = table.source if table else material.alignment.rules()
-    search = start.search if start else Search()
+    bias = Search().keep_bias + (table.foreign_bias if table else 0)
+    search = (start.search if start else Search())._replace(keep_bias=bias)
     parts = Parts(network, vocabulary, _words(vocabulary, training, start), search, source, card)
     if validation is not training:
         # Tuned while the word model has not yet seen the held-out text.
-        search = tune_search(parts, held_out, run.threads)
+        real = validation.alignment.labelled
+        search = tune_search(
+            parts, real if len(real.lengths) >= _ENOUGH_PAIRS else held_out, run.threads
+        )
         parts = replace(parts, search=search, words=_words(vocabulary, material, start))
     return Transliterator(parts, threads=run.threads)
 

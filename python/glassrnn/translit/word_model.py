@@ -22,8 +22,8 @@ class Search(NamedTuple):
 
     width: int = 12
     beam: float = 8.0
-    known: float = 3.0
-    frequency: float = 0.3
+    known: float = 4.0
+    frequency: float = 0.15
     foreign_known: float = 4.0
     foreign_frequency: float = 0.3
     letters: float = 0.15
