@@ -30,7 +30,7 @@ format: $(VENV)/with-lint
 	@$(BIN)/clang-format -i $(CPP_FILES)
 
 benchmark: $(VENV)/with-benchmark torch
-	$(BIN)/python -m pytest benchmarks --quiet --benchmark-quiet --chart docs/pictures/speed.svg
+	$(BIN)/python -m pytest benchmarks --quiet --benchmark-quiet --chart docs/pictures/speed.png
 
 # Needs cmake, g++-aarch64-linux-gnu and qemu-user.
 test-arm:

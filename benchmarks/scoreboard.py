@@ -91,12 +91,12 @@ def draw_chart(path):
     for row, r in enumerate(results):
         for offset, name, colour in ((-0.2, OURS, "#d9660b"), (0.2, r.peer, "#9aa5b1")):
             bars = axes.barh(row + offset, r.rate(name) / 1000, 0.38, color=colour)
-            ratio = f", {r.ratio:.1f}×" if name == OURS else ""
+            ratio = f", {r.ratio:.2f}×" if name == OURS else ""
             label = f"{r.rate(name) / 1000:,.0f}  {name.split(',')[0]}{ratio}"
             axes.bar_label(bars, [label], padding=4, fontsize=9)
     axes.set_yticks(range(len(results)), [CHARTED[r.title] for r in results])
     axes.set_xlabel(f"thousand characters a second, one thread\n{machine()}")
-    axes.margins(x=0.32)
+    axes.margins(x=0.38)
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
     save_picture(figure, path)

@@ -10,7 +10,7 @@ namespace {
 // A piece is one task: enough passages to fill batches of like lengths, little enough to balance.
 constexpr Index kPiece = 1 << 15, kSmallestPiece = 1 << 10;
 // A batch's recurrent output should stay in L3, and a run's logits in L2.
-constexpr Index kBatchRows = 2048, kRunRows = 192;
+constexpr Index kBatchRows = 4096, kRunRows = 384;
 
 // Cuts at line ends. A line longer than a piece is cut at spaces that depend on that line alone,
 // so that neither its neighbours nor the number of threads change its result.
