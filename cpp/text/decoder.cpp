@@ -59,7 +59,7 @@ float Decoder::gather_arcs(const Scan& scan, const Word& word, Logits logits, bo
     const bool is_letter = scan.positions[word.positions.begin + p].role == Position::letter;
     const float* row = logits[p];
     Lattice::Arc* const first = next++;
-    *first = {0, kCopy};
+    *first = {0, is_letter ? vocabulary_.allowed[scan.ids[word.positions.begin + p]][0] : kCopy};
     if (row) {
       std::span<const uint16_t> allowed = vocabulary_.allowed[scan.ids[word.positions.begin + p]];
       if (is_letter && std::exchange(must_write, false) && allowed.size() > 1 &&

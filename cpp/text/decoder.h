@@ -35,10 +35,20 @@ class Decoder {
  public:
   Decoder(const Vocabulary&, const WordStore&, SearchWeights, SearchLimits, bool convert_all);
 
+  // A letter with one label has nothing to decide. A word's first still tells if the word is
+  // foreign.
   bool needs_logits(const Scan& scan, Index position) const {
+    const auto is_letter = [&](Index p) {
+      return p >= 0 && scan.positions[p].role == Position::letter;
+    };
+    const bool continues =
+        is_letter(position) && is_letter(position - 1) &&
+        scan.positions[position - 1].source + scan.positions[position - 1].length ==
+            scan.positions[position].source;
     return scan.positions[position].role != Position::fixed &&
-           !vocabulary_.allowed[scan.ids[position]].empty();
+           vocabulary_.allowed[scan.ids[position]].size() > size_t{continues};
   }
+
   void decode(const Scan&, const Passage&, Logits logits);
 
   // Of the passage's w-th word.
