@@ -18,7 +18,8 @@ if(GLASSRNN_SANITIZE)
 endif()
 
 find_package(Threads REQUIRED)
-file(GLOB engine_sources CONFIGURE_DEPENDS cpp/runtime/*.cpp cpp/layers/*.cpp cpp/text/*.cpp)
+file(GLOB engine_sources CONFIGURE_DEPENDS cpp/runtime/*.cpp cpp/layers/*.cpp cpp/text/*.cpp
+     cpp/ngram/*.cpp)
 add_library(engine STATIC ${engine_sources})
 target_link_libraries(engine PUBLIC Threads::Threads)
 

@@ -90,6 +90,9 @@ inline py::array new_array(std::vector<Index> shape) {
 }
 
 void bind_matrix(py::module_&);
+void bind_distribution(py::module_&);
+void bind_memory(py::module_&);
+void bind_ngram(py::module_&);
 void bind_recurrent(py::module_&);
 void bind_training(py::module_&);
 void bind_histogram(py::module_&);

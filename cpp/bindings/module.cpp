@@ -13,6 +13,9 @@ PYBIND11_MODULE(_core, module) {
   });
   module.def("empty", &new_array, "shape"_a);
   bind_matrix(module);
+  bind_distribution(module);
+  bind_memory(module);
+  bind_ngram(module);
   bind_recurrent(module);
   bind_training(module);
   bind_histogram(module);

@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "cells/memory_step.h"
+
 #define GLASSRNN_INLINE inline __attribute__((always_inline))
 
 namespace glassrnn {
@@ -167,6 +169,16 @@ struct Kernels {
   CellShape (*cell_shape)(Cell);
   void (*sweep_forward)(const ForwardSweep&);
   void (*sweep_backward)(const BackwardSweep&);
+
+  Index (*memory_tape_size)(Index rows, Index width);
+  void (*memory_forward)(const MemoryForward&);
+  void (*memory_backward)(const MemoryBackward&);
+
+  // Which values are dropped follows from their numbers, which count up from `first`.
+  void (*dropout)(const float* from, float* to, Index count, uint32_t first, float rate);
+  void (*log_softmax)(float* logits, Index count);
+  // The index at which softmax(scale * logits), summed from the left, passes `uniform`.
+  Index (*draw)(const float* logits, Index count, float scale, double uniform);
 
   // rough trades accuracy (about 1e-3) for speed, which suits int8 and bfloat16.
   void (*apply_tanh)(Rows values, Index rows, Index columns, bool rough);

@@ -1,6 +1,9 @@
 // Compiled once for each instruction set, with GLASSRNN_ISA as its name and namespace.
 #include "cells/driver.h"
+#include "cells/memory.h"
 #include "kernels/adam.h"
+#include "kernels/distribution.h"
+#include "kernels/dropout.h"
 #include "kernels/histogram.h"
 #include "kernels/softmax.h"
 
@@ -23,6 +26,12 @@ constinit const Kernels table{
     .cell_shape = cell_shape,
     .sweep_forward = sweep_forward,
     .sweep_backward = sweep_backward,
+    .memory_tape_size = memory_tape_size,
+    .memory_forward = memory_forward,
+    .memory_backward = memory_backward,
+    .dropout = dropout,
+    .log_softmax = log_softmax,
+    .draw = draw,
     .apply_tanh = apply_tanh,
     .add_rows = add_rows,
     .tanh_backward = tanh_backward,

@@ -1,6 +1,6 @@
 """The native extension. It converts nothing: arrays must have the stated dtype and layout."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from typing import Any, overload
 
@@ -45,6 +45,58 @@ def add_rows(
 def apply_tanh(x: Floats, precision: Precision, threads: int) -> None: ...
 def tanh_backward(y: Floats, dy: Floats, threads: int) -> Floats: ...
 def spin_product(precision: Precision, repeats: int, /) -> float: ...
+def log_softmax(logits: Floats, threads: int) -> None: ...
+def dropout(x: Floats, rate: float, seed: int, threads: int) -> Floats: ...
+def draw(logits: Floats, scale: float, uniform: float) -> int: ...
+
+class Memory:
+    controls: int
+    tape_size: int
+    def __init__(self, rows: int, width: int) -> None: ...
+    def forward(
+        self,
+        controls: Floats,
+        memory: Floats,
+        weights: Floats,
+        next_weights: Floats,
+        tape: Floats,
+        next_memory: Floats,
+        read: Floats,
+        threads: int,
+        /,
+    ) -> None: ...
+    def backward(
+        self,
+        controls: Floats,
+        memory: Floats,
+        weights: Floats,
+        next_weights: Floats,
+        tape: Floats,
+        d_read: Floats,
+        d_memory: Floats,
+        d_weights: Floats,
+        d_controls: Floats,
+        threads: int,
+        /,
+    ) -> None: ...
+
+MOST_ORDERS: int
+_Tables = list[tuple[Ids, Floats]]
+
+def kneser_ney(
+    ids: Ids, vocabulary: int, order: int
+) -> tuple[_Tables, list[tuple[list[float], bool]]]: ...
+def parse_arpa(content: bytes) -> tuple[list[str], _Tables]: ...
+def format_arpa(
+    tables: _Tables, spellings: list[str], write: Callable[[bytes], object]
+) -> None: ...
+
+class NgramStore:
+    def __init__(self, tables: _Tables, spellings: list[str], by_characters: bool) -> None: ...
+    def score_line(self, line: str, /) -> float: ...
+    def score_lines(self, lines: tuple[str, ...], threads: int) -> list[float]: ...
+    def score_tokens(self, ids: Ids) -> tuple[Floats, Ids]: ...
+    def score_next(self, history: Ids) -> Floats: ...
 
 class Cell(IntEnum):
     lstm = 0

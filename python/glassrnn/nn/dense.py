@@ -89,9 +89,12 @@ def dropout(x: Floats, rate: float, seed: Seed) -> tuple[Floats, Backprop]:
     """Zero a share of the values, and scale the rest up to keep the mean."""
     if rate == 0:
         return x, lambda dy: dy
-    kept = np.random.default_rng(seed).random(x.shape, np.float32) >= rate
-    mask = kept * np.float32(1 / (1 - rate))
-    return x * mask, lambda dy: dy * mask
+    mask = int(np.random.default_rng(seed).integers(1 << 32))
+
+    def apply(values: Floats) -> Floats:
+        return _core.dropout(as_floats(values, "x"), rate, mask, get_threads())
+
+    return apply(x), apply
 
 
 def softmax_loss(logits: Floats, targets: ArrayLike, scale: float = 1.0) -> tuple[float, int]:

@@ -58,8 +58,16 @@ class Graph:
 
     def recurrent(self, layer: Recurrent, x: str, lengths: str = "") -> str:
         """From (steps, batch, input_size) to (steps, batch, output_size), from a zero state."""
+        return self.recurrent_with_state(layer, x, [], lengths)[0]
+
+    def recurrent_with_state(
+        self, layer: Recurrent, x: str, state: Sequence[str], lengths: str = ""
+    ) -> tuple[str, list[str]]:
+        """Like `recurrent`, from `state`, which is h (and c); also returns the final state."""
         operator, order, attributes = _OPERATORS[layer.cell]
-        for directions in layer.weights:
+        finals: list[list[str]] = []
+        for index, directions in enumerate(layer.weights):
+            own = np.arange(layer.directions) + index * layer.directions
             input_weights, recurrent_weights, *biases = (
                 np.stack(
                     [np.concatenate(np.array(np.split(p.value, len(order)))[order]) for p in both]
@@ -73,14 +81,17 @@ class Graph:
                 recurrent_weights,
                 np.hstack(biases),
                 lengths,
+                *[self.node("Gather", part, own) for part in state],
                 hidden_size=layer.hidden_size,
                 direction="bidirectional" if layer.bidirectional else "forward",
                 **attributes,
             )
+            finals.append([f"{y}_state_{part}" for part in range(len(state))])
+            self._graph.node[-1].output.extend(finals[-1])
             by_batch = self.node("Transpose", y, perm=[0, 2, 1, 3]) if layer.bidirectional else y
             shape = [0, 0, -1] if layer.bidirectional else [0, -1, layer.hidden_size]
             x = self.node("Reshape", by_batch, np.array(shape, np.int64))
-        return x
+        return x, [self.node("Concat", *parts, axis=0) for parts in zip(*finals, strict=True)]
 
     def serialized(self, metadata: Mapping[str, str]) -> bytes:
         opsets = [onnx.helper.make_opsetid("", OPSET)]
