@@ -11,15 +11,16 @@ from typing import TYPE_CHECKING, Any
 from glassrnn import nn
 from glassrnn.about import info
 from glassrnn.errors import InputError, ModelFileError, TrainingError
+from glassrnn.kinds import export, load
 from glassrnn.threads import get_threads, set_threads
-from glassrnn.translit.model import Transliterator, load
+from glassrnn.translit.model import Transliterator
 
 if TYPE_CHECKING:
+    from glassrnn import lm
     from glassrnn.analysis.histograms import hellinger
     from glassrnn.analysis.report import explain
     from glassrnn.translit.aligner import align
     from glassrnn.translit.evaluate import evaluate
-    from glassrnn.translit.export import export
     from glassrnn.translit.romanizer import romanize
     from glassrnn.translit.train import train
 
@@ -36,6 +37,7 @@ __all__ = [
     "get_threads",
     "hellinger",
     "info",
+    "lm",
     "load",
     "nn",
     "romanize",
@@ -48,7 +50,6 @@ _LAZY = {
     "align": "translit.aligner",
     "evaluate": "translit.evaluate",
     "explain": "analysis.report",
-    "export": "translit.export",
     "hellinger": "analysis.histograms",
     "romanize": "translit.romanizer",
     "train": "translit.train",
@@ -56,6 +57,8 @@ _LAZY = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "lm":
+        return import_module("glassrnn.lm")
     if name not in _LAZY:
         raise AttributeError(f"module 'glassrnn' has no attribute {name!r}")
     return getattr(import_module(f"glassrnn.{_LAZY[name]}"), name)

@@ -59,7 +59,7 @@ def _font_with(character: str) -> str:
 
 
 @contextmanager
-def _drawing(width: float, height: float, layout: str = "constrained") -> Iterator["Figure"]:
+def drawing(width: float, height: float, layout: str = "constrained") -> Iterator["Figure"]:
     """A figure whose texts end up literal, and in fonts that have their letters."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
@@ -74,7 +74,7 @@ def _drawing(width: float, height: float, layout: str = "constrained") -> Iterat
         text.set_fontfamily(list(dict.fromkeys([_DEFAULT_FONT, *fonts])))
 
 
-def _canvas(figure: "Figure", width: float, top: float, bottom: float) -> "Axes":
+def canvas(figure: "Figure", width: float, top: float, bottom: float) -> "Axes":
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(bottom, top))
     axes.set_axis_off()
     return axes
@@ -94,8 +94,8 @@ def network(diagram: Diagram, title: str, warnings: Sequence[str]) -> Picture:
     from matplotlib.patches import FancyBboxPatch, Rectangle
 
     top, bottom = -40, diagram.height + 18 * len(warnings)
-    with _drawing((WIDTH + 12) / 100, (bottom - top) / 100, "none") as figure:
-        axes = _canvas(figure, WIDTH + 12, top, bottom)
+    with drawing((WIDTH + 12) / 100, (bottom - top) / 100, "none") as figure:
+        axes = canvas(figure, WIDTH + 12, top, bottom)
         axes.text(14, -20, title.replace("   ", "\u200e   "), size=12, va="center")
         nodes, edges, half = diagram.nodes, diagram.edges, NODE_HEIGHT / 2
         ends = [(nodes[edge.source], nodes[edge.target]) for edge in edges]
@@ -123,7 +123,7 @@ def histograms(pair: Pair, neuron: Neuron) -> Picture:
     bars = neuron["histograms"]
     high = bars["high"] if bars["high"] > bars["low"] else bars["low"] + 1
     edges = np.linspace(bars["low"], high, len(bars["own"]) + 1)
-    with _drawing(5.6, 3.2) as figure:
+    with drawing(5.6, 3.2) as figure:
         axes = figure.subplots()
         for counts, colour, name in (
             (bars["others"], OTHERS, _arrow(pair.input, "other")),
@@ -139,7 +139,7 @@ def histograms(pair: Pair, neuron: Neuron) -> Picture:
 
 def profile(neuron: Neuron) -> Picture:
     rows = neuron["profile"]
-    with _drawing(5.6, 1.3 + 0.28 * len(rows)) as figure:
+    with drawing(5.6, 1.3 + 0.28 * len(rows)) as figure:
         axes, places = figure.subplots(), range(len(rows))
         axes.barh(places, [row["score"] for row in rows], 0.65, color=OWN, label="score")
         axes.plot([row["distance"] for row in rows], places, "o", c=POSITIVE, label="distance")
@@ -158,8 +158,8 @@ def coloured_text(neuron: Neuron) -> Picture:
     peak = max(abs(value) for line in lines for value in line["values"]) or 1
     cells = [[max(len(token), 1) for token in line["tokens"]] for line in lines]
     width, height = max(46, *map(sum, cells)) + 2, 3.4 * len(lines) + 2.4
-    with _drawing(0.17 * width, 0.17 * height, "none") as figure:
-        axes = _canvas(figure, width, 0, height)
+    with drawing(0.17 * width, 0.17 * height, "none") as figure:
+        axes = canvas(figure, width, 0, height)
         title = f"{_name(neuron)}: orange is positive, green negative, full colour ±{peak:.2g}"
         axes.text(1, 1.1, title, c=MUTED, va="center")
         for row, (line, sizes) in enumerate(zip(lines, cells, strict=True)):
@@ -175,7 +175,7 @@ def coloured_text(neuron: Neuron) -> Picture:
 
 
 def clamping(pair: Pair, curves: Sequence[Curve]) -> Picture:
-    with _drawing(4 * len(curves), 3.2) as figure:
+    with drawing(4 * len(curves), 3.2) as figure:
         panels = figure.subplots(1, len(curves), sharey=True, squeeze=False)[0]
         for axes, curve in zip(panels, curves, strict=True):
             axes.plot(curve.clamped, curve.random, "o-", c=OTHERS, ms=3, label="random neurons")

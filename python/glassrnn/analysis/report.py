@@ -1,21 +1,25 @@
 """Every ambiguous input of a subject, and the `explain` function."""
 
+import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, cast, overload
 
 from glassrnn.analysis import page
 from glassrnn.analysis.clamping import Curve, clamping_curves
 from glassrnn.analysis.explanation import PAGE_ENDINGS, Explanation
+from glassrnn.analysis.language import fewest_for_commonest_pairs, language_subject, token_name
 from glassrnn.analysis.patterns import MATCH, marked
 from glassrnn.analysis.subject import Pair, Subject
 from glassrnn.analysis.survey import count_outcomes, survey
 from glassrnn.analysis.transliteration import COPY_NAME, transliteration_subject
 from glassrnn.errors import InputError, check_range
+from glassrnn.kinds import load
+from glassrnn.lm import LanguageModel
 from glassrnn.storage.atomic import PathLike, write_file
 from glassrnn.storage.text import TextLike
 from glassrnn.threads import using_threads
-from glassrnn.translit.model import Transliterator, as_model
+from glassrnn.translit.model import Transliterator
 
 RARE_PER_SEQUENCE = 300 / 5000
 FEWEST_EXAMPLES = 10
@@ -121,7 +125,7 @@ class Report:
         return f"<Report on {self.subject.name}: {len(self.pairs)} pairs>"
 
 
-Explainable = Transliterator | Subject | PathLike
+Explainable = Transliterator | LanguageModel | Subject | PathLike
 
 
 @overload
@@ -143,14 +147,23 @@ def explain(  # type: ignore[misc]
     `text` is native or Latin lines, or their file; by default a bundled sample in the model's
     script. `seed` draws its romanization. Outcomes with fewer than `fewest` examples are left out
     of profiles; by default that is 300 for 5,000 lines. As `output`, "_" is the placeholder.
+
+    For a recurrent language model, `input` is a token of `text` and `output` the next one.
     """
     if (input is None) != (output is None):
         raise InputError("give both an input and an output, or neither")
     if isinstance(model, Subject) and text is not None:
         raise InputError("a subject brings its own sequences, so it takes no text")
+    if isinstance(model, str | os.PathLike):
+        model = cast("Transliterator | LanguageModel", load(model))
     with using_threads(threads or getattr(model, "threads", threads)):
-        if not isinstance(model, Subject):
-            model = transliteration_subject(as_model(model).parts, text, seed)
+        if isinstance(model, LanguageModel):
+            model = language_subject(model, text)
+            fewest = fewest_for_commonest_pairs(model) if fewest is None else fewest
+            if input is not None:
+                input, output = token_name(input), token_name(output)
+        elif not isinstance(model, Subject):
+            model = transliteration_subject(model.parts, text, seed)
         if input is None:
             return Report(model, fewest=fewest)
         return Report(model, Pair(input, output), fewest)[input, output]

@@ -17,6 +17,7 @@ COMMANDS = {
     "train": "train",
     "eval": "evaluate",
     "explain": "explain",
+    "lm": "lm",
     "export": "export",
     "info": "info",
 }

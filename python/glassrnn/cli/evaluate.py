@@ -3,6 +3,7 @@ import click
 import glassrnn
 from glassrnn.cli import options
 from glassrnn.storage.text import STANDARD_INPUT
+from glassrnn.translit.model import load
 
 
 @click.command("eval")
@@ -28,7 +29,7 @@ def command(
     """Score a model on real pairs, or on native text (FILES) romanized by rules."""
     if pairs and (rules or files != (STANDARD_INPUT,)):
         raise click.UsageError("give either --pairs, or --rules and a corpus")
-    restorer = glassrnn.load(model, precision=precision, convert_all=convert_all)
+    restorer = load(model, precision=precision, convert_all=convert_all)
     lines = None if pairs else options.lines_of(files)
     scores = glassrnn.evaluate(restorer, lines, rules=rules, pairs=pairs, seed=seed)
     readable = {

@@ -11,15 +11,6 @@ from glassrnn.storage.pictures import FORMATS
 PICTURES = ("network", "clamping", "histogram", "profile", "text")
 
 
-def _neuron(_context: Any, _option: Any, value: str | None) -> tuple[str, int] | None:
-    if value is None:
-        return None
-    group, _, number = value.rpartition(":")
-    if not group or not number.isdecimal():
-        raise click.BadParameter("write it as GROUP:NUMBER, such as hidden:12")
-    return group, int(number)
-
-
 def _check_request(path: str | None, pair: bool, picture: str | None, neuron: bool) -> None:
     ending = Path(path or "").suffix.lower()
     is_picture = ending[1:] in FORMATS
@@ -70,7 +61,9 @@ def _print_details(details: dict[str, Any]) -> None:
 @click.option("--text", type=options.READABLE, help="Native or Latin.  [default: a bundled sample]")
 @click.option("-o", "--output", "path", metavar="FILE", help="The explorer (.html) or a picture.")
 @click.option("--picture", type=click.Choice(PICTURES), help="What to draw.  [default: network]")
-@click.option("--neuron", metavar="GROUP:N", callback=_neuron, help="Show this neuron's profile.")
+@click.option(
+    "--neuron", metavar="GROUP:N", callback=options.neuron, help="Show this neuron's profile."
+)
 @click.option("--search", multiple=True, metavar="REGEX", help="Find neurons that respond to it.")
 @click.option("--top", type=click.IntRange(1), metavar="K", help="Neurons to list in each group.")
 @options.seed
@@ -91,14 +84,14 @@ def command(
 ) -> None:
     """Show which neurons decide that INPUT becomes OUTPUT, or do so for all pairs.
 
-    As OUTPUT, _ is the placeholder (the s of ts), and copy keeps the Latin letter.
+    As OUTPUT, _ is the placeholder (the s of ts), and copy keeps the Latin letter. For a language
+    model, they are a token and the next one, and --text is needed.
     """
     _check_request(path, input is not None, picture, neuron is not None)
     if search and input is None and path is None:
         raise click.UsageError("--search needs INPUT and OUTPUT, or -o with an .html file")
     options.check_output(path, text, model)
-    lines = None if text is None else options.lines_of([text])
-    result: Explanation | Report = explain(model, input, output, text=lines, seed=seed)
+    result: Explanation | Report = explain(model, input, output, text=text, seed=seed)
     details: dict[str, Any] = {}
     if isinstance(result, Report):
         for pattern in search:

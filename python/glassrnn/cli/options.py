@@ -43,6 +43,15 @@ precision = click.option(
 seed = click.option("--seed", default=0, show_default=True, metavar="N", help="For random draws.")
 
 
+def neuron(_context: Any, _option: Any, value: str | None) -> tuple[str, int] | None:
+    if value is None:
+        return None
+    group, _, number = value.rpartition(":")
+    if not group or not number.isdecimal():
+        raise click.BadParameter("write it as GROUP:NUMBER, such as hidden:12")
+    return group, int(number)
+
+
 def lines_of(paths: Sequence[str]) -> list[str]:
     """The files' lines; a file without any is refused."""
     lines = []

@@ -6,6 +6,7 @@ import click
 import glassrnn
 from glassrnn.cli import options
 from glassrnn.storage.text import read_blocks, read_lines
+from glassrnn.translit.model import load
 
 
 @click.command("translit")
@@ -36,9 +37,7 @@ def command(
     with --json, an object with the text, its words' confidence, and any candidates.
     """
     options.check_output(output, model, dictionary)
-    restorer = glassrnn.load(
-        model, precision=precision, dictionary=dictionary, convert_all=convert_all
-    )
+    restorer = load(model, precision=precision, dictionary=dictionary, convert_all=convert_all)
     if top is None and not as_json:
         blocks = options.one_after_another(map(restorer, read_blocks(path)) for path in files)
     else:

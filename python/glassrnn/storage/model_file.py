@@ -58,6 +58,27 @@ def find_model(model: PathLike) -> Path:
     return Path(model)
 
 
+def peek_kind(path: PathLike) -> str:
+    """The kind that the header claims. Empty for any trouble, which `read_model` then names."""
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            return str(json.loads(file.metadata()["glassrnn"])["kind"])
+    except (safetensors.SafetensorError, OSError, LookupError, TypeError, ValueError):
+        return ""
+
+
+def is_arpa_name(path: PathLike) -> bool:
+    return str(path).lower().endswith(".arpa")
+
+
+def is_arpa(path: PathLike) -> bool:
+    """Whether this is another tool's n-gram file: by its name, or by the header near its start."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return is_arpa_name(path) or b"\\data\\" in file.read(4096).split()
+
+
 def read_model(model: PathLike, kind: str | None = None) -> ModelFile:
     """Read and verify a model; with `kind`, refuse any other kind."""
     path = find_model(model)

@@ -59,12 +59,16 @@ def read_blocks(path: PathLike) -> Iterator[str]:
         yield "".join(pending)
 
 
+def split_lines(block: str) -> list[str]:
+    lines = _LINE_END.split(block)
+    return lines if lines[-1] else lines[:-1]
+
+
 def read_lines(path: PathLike) -> Iterator[str]:
     """Yield each line without its line end."""
     number = 0
     for block in read_blocks(path):
-        lines = _LINE_END.split(block)
-        for line in lines if lines[-1] else lines[:-1]:
+        for line in split_lines(block):
             number += 1
             if "\0" in line:
                 raise InputError(
@@ -74,15 +78,15 @@ def read_lines(path: PathLike) -> Iterator[str]:
             yield line
 
 
-def corpus_lines(text: TextLike) -> list[str]:
+def corpus_lines(text: TextLike, keep_blank: bool = False) -> list[str]:
     """The lines that are not blank, from a file's path or from strings."""
     if isinstance(text, str) and text != STANDARD_INPUT and not os.path.exists(text):  # noqa: PTH110
         raise InputError(f"{text[:80]}: no such file; to give text itself, pass a list of lines")
     if isinstance(text, str | os.PathLike):
-        return [line for line in read_lines(text) if line.strip()]
+        return [line for line in read_lines(text) if keep_blank or line.strip()]
     lines = []
     for number, item in enumerate(text, 1):
         if not isinstance(item, str):
             raise TypeError(f"line {number} is {type(item).__name__}, not str")
-        lines += [line for line in _LINE_END.split(item.removeprefix("\ufeff")) if line.strip()]
-    return lines
+        lines += split_lines(item.removeprefix("\ufeff")) or [""]
+    return [line for line in lines if keep_blank or line.strip()]
