@@ -2,11 +2,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-TORCH := torch==2.13.0
+PEERS := torch==2.13.0 kenlm
 NATIVE_SOURCES := $(shell find cpp -type f) CMakeLists.txt pyproject.toml
 CPP_FILES = $(shell find cpp tests -name '*.h' -o -name '*.cpp')
 
-.PHONY: demo test torch lint format benchmark test-arm test-old-cpus
+.PHONY: demo test peers lint format benchmark test-arm test-old-cpus
 
 demo: $(VENV)/built
 	echo "es sirum em Deep Learning" | $(BIN)/glassrnn translit
@@ -15,9 +15,9 @@ demo: $(VENV)/built
 test: $(VENV)/with-test
 	$(BIN)/python -m pytest
 
-# With PyTorch installed, `make test` also runs the parity tests.
-torch: $(BIN)/python
-	$(BIN)/pip install --quiet $(TORCH)
+# With PyTorch and KenLM installed, `make test` also runs the parity tests.
+peers: $(BIN)/python
+	$(BIN)/pip install --quiet $(PEERS)
 
 lint: $(VENV)/with-lint $(VENV)/with-test
 	$(BIN)/ruff check .
@@ -29,7 +29,7 @@ format: $(VENV)/with-lint
 	$(BIN)/ruff format .
 	@$(BIN)/clang-format -i $(CPP_FILES)
 
-benchmark: $(VENV)/with-benchmark torch
+benchmark: $(VENV)/with-benchmark peers
 	$(BIN)/python -m pytest benchmarks --quiet --benchmark-quiet --chart docs/pictures/speed.png
 
 # Needs cmake, g++-aarch64-linux-gnu and qemu-user.

@@ -11,7 +11,7 @@ constexpr float kTypicalFrequency = 8;
 // No word gains from being commoner than one in a hundred.
 constexpr uint8_t kCommonest = 16 * kWordSteps;
 
-constexpr float kBrandPrior = 2, kNamePrior = 1, kAcronymPrior = 3, kBelowListed = 1.5f;
+constexpr float kBrandPrior = 4, kNamePrior = 1, kAcronymPrior = 3, kBelowListed = 1.5f;
 constexpr float kUsualLetters = 6, kUsualLetterNats = 2.4f, kBackOffNats = 0.5f, kUnseenRunNats = 7;
 constexpr float kGreatestLettersBonus = 3;
 

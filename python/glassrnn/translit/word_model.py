@@ -22,11 +22,11 @@ class Search(NamedTuple):
 
     width: int = 12
     beam: float = 8.0
-    known: float = 4.0
+    known: float = 5.0
     frequency: float = 0.15
     foreign_known: float = 4.0
     foreign_frequency: float = 0.3
-    letters: float = 0.15
+    letters: float = 0.3
     pair: float = 0.6
     keep_bias: float = -2.0  # training shows foreign words several times too often
     keep_odds: float = 1.0
