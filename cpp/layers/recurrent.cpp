@@ -64,10 +64,8 @@ void RecurrentLayer::for_each_sweep(const Batch& batch, const SweepArrays* array
   const Index width = shape_.gates * hidden_;
   threads = useful_threads(threads, product_nanoseconds(batch.rows, hidden_, width));
   const Index shares = divide_up(threads, directions());
-  // A step's share of the tape must fit in L2 beside the weights, unless they overflow it anyway.
-  const Index group_size = arrays[0].tape.data && hidden_ * width <= 1 << 18 ? 24 : kBlockRows;
   const Index groups =
-      std::min(batch.count(), round_up(divide_up(batch.count(), group_size), shares));
+      std::min(batch.count(), round_up(divide_up(batch.count(), kBlockRows), shares));
   parallel_for(groups * directions(), threads, [&](Index task) {
     const Index direction = task / groups, count = divide_up(batch.count() - task % groups, groups);
     const auto sequences = allocate<Sequence>(count);
