@@ -22,7 +22,6 @@ class History:
     steps: int = 0
     items: int = 0
     seconds: float = 0.0
-    drawing_seconds: float = 0.0  # the part spent on making batches
     points: list[dict[str, float]] = field(default_factory=list)
 
     @property

@@ -73,9 +73,7 @@ class _Run:
         history, options = self.history, self.options
         share = options.share_done(history.epoch, history.seconds)
         while share < 1:
-            before = time.monotonic()
             batches = self.task.epoch(options.rng(_EPOCH_STREAM, history.epoch))
-            history.drawing_seconds += time.monotonic() - before
             if len(batches) == 0:
                 raise TrainingError("there is nothing to train on")
             share = options.share_done(

@@ -111,7 +111,11 @@ class Transliterator:
     def words(self, text: str) -> list[RestoredWord]:
         """Each Latin word with what it became, and the probability that this is right."""
         segments = self._restorer.segments(text, 1)
-        return [RestoredWord(*place, readings[0][1]) for *place, readings in segments if readings]  # type: ignore[call-arg, arg-type]
+        return [
+            RestoredWord(start, end, output, readings[0][1])
+            for start, end, output, readings in segments
+            if readings
+        ]
 
     def candidates(self, text: str, k: int = 5) -> list[tuple[str, float]]:
         """Up to `k` different restorations with their probabilities; the first is `model(text)`."""

@@ -12,6 +12,7 @@ from glassrnn.errors import check_range
 from glassrnn.translit.draws import State, compiled, new_state, uniform
 from glassrnn.translit.labelled import (
     COPY,
+    LONGEST_LABEL,
     PLACEHOLDER,
     UNUSABLE,
     Labelled,
@@ -72,7 +73,7 @@ class Romanizer:
         self._tables = _Tables(
             symbols,
             np.searchsorted(firsts, np.arange(_PLANE + 1)),
-            np.array([code_points(rule.native.ljust(4, "\0")) for rule in order]),
+            np.array([code_points(rule.native.ljust(LONGEST_LABEL, "\0")) for rule in order]),
             np.array([len(rule.native) for rule in order]),
             np.array([pack_label(rule.native) for rule in order], np.uint64),
             np.array([[not rule.after or c in rule.after for c in letters] for rule in order]),
