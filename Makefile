@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+FEATURES := $(VENV)/with-mt $(VENV)/with-onnx
 PEERS := torch==2.13.0 kenlm
 NATIVE_SOURCES := $(shell find cpp -type f) CMakeLists.txt pyproject.toml
 CPP_FILES = $(shell find cpp tests -name '*.h' -o -name '*.cpp')
@@ -12,14 +13,14 @@ demo: $(VENV)/built
 	echo "es sirum em Deep Learning" | $(BIN)/glassrnn translit
 	$(BIN)/glassrnn explain -m hy-ref t ծ -o report.html
 
-test: $(VENV)/with-test
+test: $(VENV)/with-test $(FEATURES)
 	$(BIN)/python -m pytest
 
 # With PyTorch and KenLM installed, `make test` also runs the parity tests.
 peers: $(BIN)/python
 	$(BIN)/pip install --quiet $(PEERS)
 
-lint: $(VENV)/with-lint $(VENV)/with-test
+lint: $(VENV)/with-lint $(VENV)/with-test $(FEATURES)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -29,7 +30,7 @@ format: $(VENV)/with-lint
 	$(BIN)/ruff format .
 	@$(BIN)/clang-format -i $(CPP_FILES)
 
-benchmark: $(VENV)/with-benchmark peers
+benchmark: $(VENV)/with-benchmark $(FEATURES) peers
 	$(BIN)/python -m pytest benchmarks --quiet --benchmark-quiet --chart docs/pictures/speed.png
 
 # Needs cmake, g++-aarch64-linux-gnu and qemu-user.
