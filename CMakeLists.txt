@@ -19,7 +19,7 @@ endif()
 
 find_package(Threads REQUIRED)
 file(GLOB engine_sources CONFIGURE_DEPENDS cpp/runtime/*.cpp cpp/layers/*.cpp cpp/text/*.cpp
-     cpp/ngram/*.cpp)
+     cpp/ngram/*.cpp cpp/search/*.cpp)
 add_library(engine STATIC ${engine_sources})
 target_link_libraries(engine PUBLIC Threads::Threads)
 

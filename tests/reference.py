@@ -21,6 +21,10 @@ def sigmoid(x):
     return 1 / (1 + np.exp(-x))
 
 
+def softmax(x):
+    return np.exp(x - x.max()) / np.exp(x - x.max()).sum()
+
+
 def step(cell, weights, x, h, c):
     w_ih, w_hh, b_ih, b_hh = weights
     from_x, from_h = w_ih @ x + b_ih, w_hh @ h + b_hh

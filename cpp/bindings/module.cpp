@@ -17,6 +17,9 @@ PYBIND11_MODULE(_core, module) {
   bind_memory(module);
   bind_ngram(module);
   bind_recurrent(module);
+  bind_pyramid(module);
+  bind_decoder(module);
+  bind_beam(module);
   bind_training(module);
   bind_histogram(module);
   bind_text(module);

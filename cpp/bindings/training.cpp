@@ -12,7 +12,7 @@ namespace {
 constexpr Index kBlockValues = 1 << 14;
 
 std::pair<double, Index> softmax_loss(py::array logits, const py::array& targets, float scale,
-                                      int threads) {
+                                      float smoothing, int threads) {
   const Rows values = write_rows(logits, "logits");
   const Index rows = logits.shape(0), columns = logits.shape(1);
   const int32_t* right = read_ids(targets, "targets", rows, columns, -1);
@@ -22,9 +22,9 @@ std::pair<double, Index> softmax_loss(py::array logits, const py::array& targets
   parallel_ranges(
       std::ssize(parts), threads, double(rows * columns) / 2, [&](Index begin, Index end) {
         for (Index part = begin; part < end; ++part)
-          parts[part] =
-              kernels().softmax_loss(values.from(part * block), right + part * block,
-                                     std::min(block, rows - part * block), columns, scale);
+          parts[part] = kernels().softmax_loss(values.from(part * block), right + part * block,
+                                               std::min(block, rows - part * block), columns, scale,
+                                               smoothing);
       });
   std::pair<double, Index> totals;
   for (const SoftmaxTotals& part : parts) totals.first += part.loss, totals.second += part.errors;
@@ -75,7 +75,8 @@ double adam_step(std::vector<std::array<py::array, 4>> tensors, float max_norm, 
 }  // namespace
 
 void bind_training(py::module_& module) {
-  module.def("softmax_loss", &softmax_loss, "logits"_a, "targets"_a, "scale"_a, "threads"_a);
+  module.def("softmax_loss", &softmax_loss, "logits"_a, "targets"_a, "scale"_a, "smoothing"_a,
+             "threads"_a);
   module.def("adam_step", &adam_step, "tensors"_a, "max_norm"_a, "beta1"_a, "beta2"_a,
              "step_size"_a, "epsilon"_a, "keep"_a, "threads"_a);
 }

@@ -1,17 +1,9 @@
 #pragma once
-#include "simd/vector.h"
+#include "kernels/rows.h"
 
 namespace glassrnn::GLASSRNN_ISA {
 
-inline double sum_squares(const float* values, Index count) {
-  Floats sums{};
-  for_each_vector(
-      count, [&](auto at) GLASSRNN_LAMBDA { sums = multiply_add(at(values), at(values), sums); });
-  return sum_lanes(sums);
-}
-
-// Moments of unused weights decay into subnormal numbers, which some CPUs are slow on.
-GLASSRNN_INLINE Floats flush_tiny(Floats x) { return absolute(x) < 1e-30f ? Floats{} : x; }
+inline double sum_squares(const float* values, Index count) { return dot(values, values, count); }
 
 inline void adam(const AdamStep& settings, float* value, float* gradient, float* mean,
                  float* variance, Index count) {

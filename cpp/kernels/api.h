@@ -1,34 +1,14 @@
 // What every instruction set provides. Plain data only: this header is compiled with each set's
 // flags, so any function here must be always_inline and leave no symbol behind.
 #pragma once
-#include <stddef.h>
 #include <stdint.h>
 
+#include "cells/attention_step.h"
 #include "cells/memory_step.h"
-
-#define GLASSRNN_INLINE inline __attribute__((always_inline))
+#include "cells/merge_step.h"
+#include "kernels/matrix_view.h"
 
 namespace glassrnn {
-
-using Index = ptrdiff_t;
-
-GLASSRNN_INLINE constexpr Index divide_up(Index n, Index by) { return (n + by - 1) / by; }
-GLASSRNN_INLINE constexpr Index round_up(Index n, Index to) { return divide_up(n, to) * to; }
-
-// A borrowed matrix whose rows are contiguous; the stride counts elements.
-template <class T>
-struct RowsOf {
-  T* data;
-  Index stride;
-
-  GLASSRNN_INLINE T* operator[](Index row) const { return data + row * stride; }
-  GLASSRNN_INLINE RowsOf from(Index row, Index column = 0) const {
-    return {data ? data + row * stride + column : nullptr, stride};
-  }
-  GLASSRNN_INLINE operator RowsOf<const T>() const { return {data, stride}; }
-};
-using Rows = RowsOf<float>;
-using ConstRows = RowsOf<const float>;
 
 // Products work on 32-bit words: one float32, two bfloat16 or four int8 values.
 enum class Precision { float32, bfloat16, int8 };
@@ -174,9 +154,17 @@ struct Kernels {
   void (*memory_forward)(const MemoryForward&);
   void (*memory_backward)(const MemoryBackward&);
 
+  void (*attention_forward)(const AttentionForward&);
+  void (*attention_backward)(const AttentionBackward&);
+  void (*merge_forward)(const MergeStep&);
+  void (*merge_backward)(const MergeBackward&);
+
   // Which values are dropped follows from their numbers, which count up from `first`.
   void (*dropout)(const float* from, float* to, Index count, uint32_t first, float rate);
   void (*log_softmax)(float* logits, Index count);
+  float (*log_sum_exp)(const float* logits, Index count);
+  // The index of the first value over `floor`, or `count`.
+  Index (*first_above)(const float* values, Index count, float floor);
   // The index at which softmax(scale * logits), summed from the left, passes `uniform`.
   Index (*draw)(const float* logits, Index count, float scale, double uniform);
 
@@ -189,8 +177,9 @@ struct Kernels {
   void (*tanh_backward)(ConstRows output, ConstRows d_output, Rows d_input, Index rows,
                         Index columns);
   // Replaces logits by scale times the loss's gradient. A negative target is left out.
+  // The gradient, but not the loss, has the share `smoothing` of each target spread over all.
   SoftmaxTotals (*softmax_loss)(Rows logits, const int32_t* targets, Index rows, Index columns,
-                                float scale);
+                                float scale, float smoothing);
   double (*sum_squares)(const float* values, Index count);
   // Also zeroes the gradient.
   void (*adam)(const AdamStep&, float* value, float* gradient, float* mean, float* variance,

@@ -41,6 +41,23 @@ inline void log_softmax(float* logits, Index count) {
       count, [&](auto at) GLASSRNN_LAMBDA { at.put(logits, at(logits) - weights.peak - log_sum); });
 }
 
+inline float log_sum_exp(const float* logits, Index count) {
+  const Exponentials weights(logits, count, 1);
+  return weights.peak + __builtin_logf(weights.sum);
+}
+
+inline Index first_above(const float* values, Index count, float floor) {
+  constexpr Index kStretch = 4 * kLanes;
+  Index at = 0;
+  for (; at + kStretch <= count; at += kStretch) {
+    const Floats low = maximum(load(values + at), load(values + at + kLanes));
+    const Floats high = maximum(load(values + at + 2 * kLanes), load(values + at + 3 * kLanes));
+    if (max_lane(maximum(low, high)) > floor) break;
+  }
+  while (at < count && !(values[at] > floor)) ++at;
+  return at;
+}
+
 inline Index draw(const float* logits, Index count, float scale, double uniform) {
   const Exponentials weights(logits, count, scale);
   double left = uniform * weights.sum;

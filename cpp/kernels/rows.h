@@ -8,6 +8,20 @@ inline void copy_row(float* to, const float* from, Index length) {
   for_each_vector(length, [&](auto at) GLASSRNN_LAMBDA { at.put(to, from ? at(from) : Floats{}); });
 }
 
+// Two sums, so that neither waits for its own previous term.
+inline float dot(const float* a, const float* b, Index length) {
+  Floats sums{}, others{};
+  for_each_vector(length, [&](auto at) GLASSRNN_LAMBDA {
+    const Floats next = multiply_add(at(a), at(b), sums);
+    sums = others;
+    others = next;
+  });
+  return sum_lanes(sums + others);
+}
+
+// What decays step by step ends as subnormal numbers, which some CPUs are slow on.
+GLASSRNN_INLINE Floats flush_tiny(Floats x) { return absolute(x) < 1e-30f ? Floats{} : x; }
+
 inline void apply_tanh(Rows values, Index rows, Index columns, bool rough) {
   for (Index row = 0; row < rows; ++row) {
     float* x = values[row];

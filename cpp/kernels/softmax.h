@@ -4,7 +4,7 @@
 namespace glassrnn::GLASSRNN_ISA {
 
 inline SoftmaxTotals softmax_loss(Rows logits, const int32_t* targets, Index rows, Index columns,
-                                  float scale) {
+                                  float scale, float smoothing) {
   SoftmaxTotals totals{};
   for (Index row = 0; row < rows; ++row) {
     float* x = logits[row];
@@ -27,8 +27,9 @@ inline SoftmaxTotals softmax_loss(Rows logits, const int32_t* targets, Index row
       sums += at.fill_rest(weight, 0.0f);
     });
     const float sum = sum_lanes(sums), factor = scale / sum;
-    for_each_vector(columns, [&](auto at) GLASSRNN_LAMBDA { at.put(x, at(x) * factor); });
-    x[targets[row]] -= scale;
+    const float spread = scale * smoothing / float(columns);
+    for_each_vector(columns, [&](auto at) GLASSRNN_LAMBDA { at.put(x, at(x) * factor - spread); });
+    x[targets[row]] -= scale * (1 - smoothing);
     totals.loss += double(__builtin_logf(sum) + (peak - right));
     totals.errors += right < peak;
   }

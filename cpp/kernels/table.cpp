@@ -1,6 +1,8 @@
 // Compiled once for each instruction set, with GLASSRNN_ISA as its name and namespace.
+#include "cells/attention.h"
 #include "cells/driver.h"
 #include "cells/memory.h"
+#include "cells/merge.h"
 #include "kernels/adam.h"
 #include "kernels/distribution.h"
 #include "kernels/dropout.h"
@@ -29,8 +31,14 @@ constinit const Kernels table{
     .memory_tape_size = memory_tape_size,
     .memory_forward = memory_forward,
     .memory_backward = memory_backward,
+    .attention_forward = attention_forward,
+    .attention_backward = attention_backward,
+    .merge_forward = merge_forward,
+    .merge_backward = merge_backward,
     .dropout = dropout,
     .log_softmax = log_softmax,
+    .log_sum_exp = log_sum_exp,
+    .first_above = first_above,
     .draw = draw,
     .apply_tanh = apply_tanh,
     .add_rows = add_rows,

@@ -107,8 +107,9 @@ void RecurrentLayer::forward(const Batch& batch, LayerInput input, Rows output,
     const Direction& direction = directions_[d];
     for (int stage = 0; stage < shape_.stages; ++stage)
       sweep.weights[stage] = &direction.recurrent[stage]->packed();
-    const ConstRows projected = one_hot() ? ConstRows{direction.input_bias.data(), width}
-                                          : ConstRows{projections[d].get(), stride};
+    const ConstRows projected = !one_hot()  ? ConstRows{projections[d].get(), stride}
+                                : input.ids ? ConstRows{direction.input_bias.data(), width}
+                                            : input.rows;
     kernels().sweep_forward({sweep, projected, input.ids, direction.recurrent_bias.data(),
                              output.from(0, d * hidden_)});
   });

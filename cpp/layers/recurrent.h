@@ -17,7 +17,7 @@ struct Batch {
   Index count() const { return Index(sequences.size()); }
 };
 
-// Dense rows, or the ids of one-hot rows.
+// Dense rows, or the ids of one-hot rows. A one-hot layer takes rows as their share of the gates.
 struct LayerInput {
   ConstRows rows;
   const int32_t* ids;

@@ -16,7 +16,7 @@ from glassrnn.threads import get_threads, set_threads
 from glassrnn.translit.model import Transliterator
 
 if TYPE_CHECKING:
-    from glassrnn import lm
+    from glassrnn import lm, mt
     from glassrnn.analysis.histograms import hellinger
     from glassrnn.analysis.report import explain
     from glassrnn.translit.aligner import align
@@ -39,6 +39,7 @@ __all__ = [
     "info",
     "lm",
     "load",
+    "mt",
     "nn",
     "romanize",
     "set_threads",
@@ -57,8 +58,8 @@ _LAZY = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "lm":
-        return import_module("glassrnn.lm")
+    if name in ("lm", "mt"):
+        return import_module(f"glassrnn.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'glassrnn' has no attribute {name!r}")
     return getattr(import_module(f"glassrnn.{_LAZY[name]}"), name)

@@ -144,7 +144,83 @@ class RecurrentLayer:
         threads: int,
     ) -> tuple[Floats, Floats]: ...
 
-def softmax_loss(logits: Floats, targets: Ids, scale: float, threads: int) -> tuple[float, int]: ...
+def step_forward(
+    layer: RecurrentLayer,
+    projected: Floats,
+    state: Floats,
+    y: Floats,
+    tape: Floats | None,
+    threads: int,
+    /,
+) -> None: ...
+def step_backward(
+    layer: RecurrentLayer,
+    transposed: Sequence[Matrix],
+    dy: Floats,
+    d_state: Floats,
+    tape: Floats,
+    d_projected: Floats,
+    threads: int,
+    /,
+) -> None: ...
+
+class Attended:
+    def __init__(
+        self,
+        keys: Floats,
+        values: Floats,
+        lengths: Lengths,
+        scorer: Floats,
+        precision: Precision,
+        /,
+    ) -> None: ...
+    def forward(
+        self, queries: Floats, owners: Ids, weights: Floats, mix: Floats, threads: int, /
+    ) -> None: ...
+    def backward(
+        self,
+        queries: Floats,
+        weights: Floats,
+        d_mix: Floats,
+        d_queries: Floats,
+        d_keys: Floats,
+        d_scorers: Floats,
+        threads: int,
+        /,
+    ) -> None: ...
+
+class Pyramid:
+    nodes: int
+    def __init__(self, batch: Batch, hidden: int) -> None: ...
+    def forward(
+        self,
+        weights: Matrix,
+        bias: Floats,
+        leaves: Floats,
+        roots: Floats,
+        tape: tuple[Floats, Floats] | None,
+        threads: int,
+        /,
+    ) -> None: ...
+    def backward(
+        self,
+        transposed: Matrix,
+        tape: tuple[Floats, Floats],
+        d_roots: Floats,
+        d_products: Floats,
+        d_leaves: Floats,
+        threads: int,
+        /,
+    ) -> None: ...
+
+class Beam:
+    def __init__(self, limits: Sequence[int], width: int) -> None: ...
+    def advance(self, logits: Floats, threads: int) -> Ids: ...
+    def finished(self) -> list[list[tuple[list[int], float]]]: ...
+
+def softmax_loss(
+    logits: Floats, targets: Ids, scale: float, smoothing: float, threads: int
+) -> tuple[float, int]: ...
 def adam_step(
     tensors: Sequence[Sequence[Floats]],
     max_norm: float,

@@ -7,12 +7,8 @@ import pytest
 import reference
 from glassrnn import InputError, nn
 from numpy.testing import assert_allclose, assert_array_equal
-from reference import sigmoid
+from reference import sigmoid, softmax
 from slopes import assert_slopes
-
-
-def softmax(x):
-    return np.exp(x - x.max()) / np.exp(x - x.max()).sum()
 
 
 def address(controls, memory, previous):

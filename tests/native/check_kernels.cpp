@@ -153,7 +153,7 @@ void check_softmax_and_adam(Index n) {
   for (const float logit : logits) sum += std::exp(double(logit));
   Values gradient = logits, value(n), mean(n), variance(n);
   const int32_t target = 0;
-  const SoftmaxTotals totals = kernels().softmax_loss({gradient.data(), n}, &target, 1, n, 1);
+  const SoftmaxTotals totals = kernels().softmax_loss({gradient.data(), n}, &target, 1, n, 1, 0);
   expect_near("the loss", totals.loss, std::log(sum) - logits[0], 1e-5);
   kernels().adam({1, 0, 0, 1, 0.5f, 1}, value.data(), gradient.data(), mean.data(), variance.data(),
                  n);

@@ -2,6 +2,7 @@
 
 from glassrnn.nn.cells import GRU, LSTM, RNN
 from glassrnn.nn.dense import Embedding, Linear, dropout, softmax_loss
+from glassrnn.nn.grconv import GrConv
 from glassrnn.nn.module import Module, Parameter
 from glassrnn.nn.ntm import NTM
 from glassrnn.nn.ragged import Ragged
@@ -13,6 +14,7 @@ __all__ = [
     "NTM",
     "RNN",
     "Embedding",
+    "GrConv",
     "Linear",
     "Module",
     "Parameter",

@@ -97,10 +97,13 @@ def dropout(x: Floats, rate: float, seed: Seed) -> tuple[Floats, Backprop]:
     return apply(x), apply
 
 
-def softmax_loss(logits: Floats, targets: ArrayLike, scale: float = 1.0) -> tuple[float, int]:
+def softmax_loss(
+    logits: Floats, targets: ArrayLike, scale: float = 1.0, *, smoothing: float = 0.0
+) -> tuple[float, int]:
     """Return the summed cross-entropy in nats and the number of wrong rows.
 
     `logits`, (rows, classes), is overwritten with `scale` times the loss's gradient. Rows whose
-    target is -1 are left out.
+    target is -1 are left out. For the gradient alone, the share `smoothing` of each target is
+    spread over all classes.
     """
-    return _core.softmax_loss(logits, as_ids(targets, "targets"), scale, get_threads())
+    return _core.softmax_loss(logits, as_ids(targets, "targets"), scale, smoothing, get_threads())

@@ -13,10 +13,10 @@ from glassrnn.nn.module import Parameter
 from glassrnn.threads import get_threads
 
 
-class Direction(NamedTuple):
-    weight_ih: Parameter
+class Recurrence(NamedTuple):
+    """The weights that lead from one state to the next."""
+
     weight_hh: Parameter
-    bias_ih: Parameter
     bias_hh: Parameter
 
     def _stages(self, cell: _core.Cell) -> list[tuple[int, int]]:
@@ -24,18 +24,10 @@ class Direction(NamedTuple):
         hidden = self.weight_hh.shape[1]
         return list(pairwise([0, *accumulate(n * hidden for n in _core.stage_gates(cell))]))
 
-    def recurrent(self, cell: _core.Cell, precision: str, transposed: bool) -> list[_core.Matrix]:
+    def packed(self, cell: _core.Cell, precision: str, transposed: bool) -> list[_core.Matrix]:
         return [self.weight_hh.packed(precision, transposed, rows) for rows in self._stages(cell)]
 
-    def packed(self, cell: _core.Cell, precision: str, one_hot: bool) -> _core.Direction:
-        if one_hot:
-            matrix, bias = None, np.add(self.weight_ih.value.T, self.bias_ih.value, order="C")
-        else:
-            matrix, bias = self.weight_ih.packed(precision), self.bias_ih.value
-        recurrent = self.recurrent(cell, precision, transposed=False)
-        return _core.Direction(matrix, bias, recurrent, self.bias_hh.value)
-
-    def backprop_state(
+    def add_gradients(
         self, cell: _core.Cell, precision: str, d_recurrent: Floats, tape: Floats
     ) -> None:
         hidden = self.weight_hh.shape[1]
@@ -47,6 +39,25 @@ class Direction(NamedTuple):
                 tape[:, stage * hidden : (stage + 1) * hidden],
                 precision,
             )
+
+
+class Direction(NamedTuple):
+    weight_ih: Parameter
+    weight_hh: Parameter
+    bias_ih: Parameter
+    bias_hh: Parameter
+
+    @property
+    def recurrence(self) -> Recurrence:
+        return Recurrence(self.weight_hh, self.bias_hh)
+
+    def packed(self, cell: _core.Cell, precision: str, one_hot: bool) -> _core.Direction:
+        if one_hot:
+            matrix, bias = None, np.add(self.weight_ih.value.T, self.bias_ih.value, order="C")
+        else:
+            matrix, bias = self.weight_ih.packed(precision), self.bias_ih.value
+        recurrent = self.recurrence.packed(cell, precision, transposed=False)
+        return _core.Direction(matrix, bias, recurrent, self.bias_hh.value)
 
     def backprop_input(
         self, precision: str, d_projected: Floats, x: NDArray[Any], dx: Floats | None

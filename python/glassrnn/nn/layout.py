@@ -37,6 +37,12 @@ class Layout:
             self.count = 1 if self.unbatched else shape[1]
             self.batch = _core.Batch(shape[0], self.count)
 
+    @property
+    def longest(self) -> int:
+        if self._lengths is not None:
+            return int(self._lengths.max(initial=0))
+        return len(self.rows) // max(self.count, 1)
+
     def shaped(self, rows: Floats) -> Any:
         if self._lengths is not None:
             return Ragged(rows, self._lengths)

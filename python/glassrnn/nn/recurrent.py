@@ -169,7 +169,7 @@ class Recurrent(Module):
             directions = self.weights[index]
             d_projected, d_recurrent = layers[index].backward(
                 layout.batch,
-                [way.recurrent(cell, precision, transposed=True) for way in directions],
+                [way.recurrence.packed(cell, precision, transposed=True) for way in directions],
                 d_rows,
                 *self._layer_state(carried, index),
                 record.tape,
@@ -177,7 +177,7 @@ class Recurrent(Module):
             )
             d_rows = None
             for d, way in enumerate(directions):
-                way.backprop_state(cell, precision, d_recurrent[d], record.tape[d])
+                way.recurrence.add_gradients(cell, precision, d_recurrent[d], record.tape[d])
                 d_rows = way.backprop_input(precision, d_projected[d], record.input, d_rows)
             if record.undo_dropout and d_rows is not None:
                 d_rows = record.undo_dropout(d_rows)

@@ -2,15 +2,17 @@
 
 import csv
 import math
+import os
 import re
 import unicodedata
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from glassrnn.errors import InputError
 from glassrnn.storage.atomic import PathLike
 from glassrnn.storage.text import display_name, read_lines
 
+PairsLike = PathLike | Iterable[Sequence[Any]]
 _SEPARATORS = "\t;,"
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _COUNT = re.compile(r"[-+]?\d[\d.,'\s]*(e[-+]?\d+)?", re.IGNORECASE)
@@ -146,6 +148,26 @@ def read_pairs(path: PathLike) -> Iterator[Pair]:
             )
         else:
             yield Pair(cells[0], (cells[1],), _count(cells[2], place) if cells[2:] else 1, place)
+
+
+def as_pairs(pairs: PairsLike) -> list[Pair]:
+    """Take a table, or rows of (source, target) or (source, target, count)."""
+    if isinstance(pairs, str | os.PathLike):
+        return list(read_pairs(pairs))
+    return [_pair(row, f"pair {number}") for number, row in enumerate(pairs, 1)]
+
+
+def _pair(row: Sequence[Any], place: str) -> Pair:
+    if isinstance(row, Pair):
+        return row
+    match row:
+        case [str(source), str(target), *rest] if source.strip() and target.strip():
+            match rest:
+                case []:
+                    return Pair(source, (target,), 1, place)
+                case [int(count) | float(count)] if 0 <= count < math.inf:
+                    return Pair(source, (target,), count, place)
+    raise InputError(f"{place}: expected two texts and an optional count, got {row!r:.200}")
 
 
 def read_word_counts(path: PathLike) -> dict[str, float]:

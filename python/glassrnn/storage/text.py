@@ -78,6 +78,22 @@ def read_lines(path: PathLike) -> Iterator[str]:
             yield line
 
 
+def growing_batches(lines: Iterable[str], most_characters: int) -> Iterator[list[str]]:
+    """The first batch is one line, so that its result comes at once; then they double."""
+    if isinstance(lines, str):
+        raise TypeError("stream takes several texts; for one, call the model itself")
+    batch: list[str] = []
+    size = wanted = 0
+    for line in lines:
+        batch.append(line)
+        size += 1 + len(line) if isinstance(line, str) else wanted
+        if size >= wanted:
+            yield batch
+            wanted = min(2 * size, most_characters)
+            batch, size = [], 0
+    yield batch
+
+
 def corpus_lines(text: TextLike, keep_blank: bool = False) -> list[str]:
     """The lines that are not blank, from a file's path or from strings."""
     if isinstance(text, str) and text != STANDARD_INPUT and not os.path.exists(text):  # noqa: PTH110

@@ -7,9 +7,10 @@ from rapidfuzz.distance import Levenshtein
 
 from glassrnn.errors import InputError
 from glassrnn.storage.atomic import PathLike
+from glassrnn.storage.tables import PairsLike
 from glassrnn.storage.text import TextLike, corpus_lines
 from glassrnn.translit.model import Transliterator, as_model
-from glassrnn.translit.pairs import PairsLike, read_translit_pairs
+from glassrnn.translit.pairs import read_translit_pairs
 from glassrnn.translit.rules import RulesLike, load_rules
 
 

@@ -12,7 +12,7 @@ from glassrnn.errors import InputError, check_range
 from glassrnn.nn import Ragged
 from glassrnn.storage.atomic import PathLike
 from glassrnn.storage.model_file import read_model, reporting_damage
-from glassrnn.storage.text import LONGEST_LINE
+from glassrnn.storage.text import LONGEST_LINE, growing_batches
 from glassrnn.threads import get_threads, using_threads
 from glassrnn.translit.dictionary import DictionaryLike, expand_dictionary, read_dictionary
 from glassrnn.translit.orthography import Orthography
@@ -85,18 +85,8 @@ class Transliterator:
 
     def stream(self, lines: Iterable[str]) -> Iterator[str]:
         """Restore lines lazily, in bounded memory. Batches start at one line and then grow."""
-        if isinstance(lines, str):
-            raise TypeError("stream takes several texts; for one, call the model itself")
-        batch: list[str] = []
-        size = wanted = 0
-        for line in lines:
-            batch.append(line)
-            size += 1 + len(line) if isinstance(line, str) else wanted
-            if size >= wanted:
-                yield from self(batch)
-                wanted = min(2 * size, _STREAM_CHARACTERS * get_threads(self.threads))
-                batch, size = [], 0
-        yield from self(batch)
+        for batch in growing_batches(lines, _STREAM_CHARACTERS * get_threads(self.threads)):
+            yield from self(batch)
 
     def spans(self, text: str) -> list[tuple[int, int, int, int]]:
         """(source_start, source_end, output_start, output_end) of each word and each gap.

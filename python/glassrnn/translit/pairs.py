@@ -2,14 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any
 
 from glassrnn.errors import InputError
-from glassrnn.storage.atomic import PathLike
-from glassrnn.storage.tables import Pair, read_pairs
+from glassrnn.storage.tables import Pair, PairsLike, as_pairs
 
-PairsLike = PathLike | Iterable[Sequence[Any]]
 _LATIN = re.compile("[A-Za-z]")
 
 
@@ -18,9 +14,9 @@ def read_translit_pairs(pairs: PairsLike, latin_targets: bool = False) -> list[P
 
     `latin_targets` says that a row may well map Latin letters to other Latin letters.
     """
+    rows = as_pairs(pairs)
     if not isinstance(pairs, str | os.PathLike):
-        return [_pair(row, f"pair {number}") for number, row in enumerate(pairs, 1)]
-    rows = list(read_pairs(pairs))
+        return rows
     if (
         len(rows) > 1
         and _is_header(rows[0], latin_targets)
@@ -43,16 +39,3 @@ def _is_header(pair: Pair, latin_targets: bool) -> bool:
     source, target = pair.source.casefold(), pair.targets[0].casefold()
     both_native = not any(c.isascii() and not c.isspace() for c in source) and source[0].isalpha()
     return source != target and (both_native or (target.isascii() and not latin_targets))
-
-
-def _pair(row: Sequence[Any], place: str) -> Pair:
-    if isinstance(row, Pair):
-        return row
-    match row:
-        case [str(latin), str(native), *rest] if latin.strip() and native.strip():
-            match rest:
-                case []:
-                    return Pair(latin, (native,), 1, place)
-                case [int(count) | float(count)] if 0 <= count < float("inf"):
-                    return Pair(latin, (native,), count, place)
-    raise InputError(f"{place}: expected (latin, native) or (latin, native, count), got {row!r}")

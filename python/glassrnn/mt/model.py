@@ -1,0 +1,164 @@
+"""The translation model that users call."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+
+from glassrnn import _core, nn
+from glassrnn.arrays import Floats, Ids
+from glassrnn.errors import InputError, check_range
+from glassrnn.lm.vocabulary import END
+from glassrnn.mt.lexicon import Lexicon
+from glassrnn.mt.libraries import require_libraries
+from glassrnn.mt.network import Architecture, Network
+from glassrnn.mt.search import Hypothesis, beam_search
+from glassrnn.storage.atomic import PathLike
+from glassrnn.storage.model_file import ModelFile, read_model, reporting_damage
+from glassrnn.storage.text import growing_batches, split_lines
+from glassrnn.threads import get_threads, using_threads
+
+KIND = "translation"
+PRECISIONS = ("int8", "float32")
+BEAM, WIDEST_BEAM = 5, 1000
+MOST_TOKENS, MOST_CHARACTERS = 1000, 20_000  # in a sentence
+# What a thread takes on at once: enough to fill the products, and little enough to stay in cache.
+HYPOTHESES_AT_ONCE, TOKENS_AT_ONCE = 240, 2000
+_STREAM_CHARACTERS = 1 << 15
+
+
+class Translation(NamedTuple):
+    text: str
+    score: float  # the mean natural log-probability of its tokens
+
+
+class Translator:
+    """Translates a sentence a line. It never changes once made, so threads can share it."""
+
+    def __init__(
+        self, lexicon: Lexicon, network: Network, card: dict[str, Any], threads: int | None = None
+    ) -> None:
+        self.lexicon, self.network, self.card, self.threads = lexicon, network, card, threads
+
+    @overload
+    def __call__(self, text: str, *, beam: int = BEAM) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, text: Iterable[str], *, beam: int = BEAM) -> list[str]: ...
+    def __call__(self, text: str | Iterable[str], *, beam: int = BEAM) -> str | list[str]:
+        """Translate one text, or each of several. A text may hold many lines."""
+        texts = [split_lines(own + "\n") for own in _texts(text)]
+        found = self.n_best([line for own in texts for line in own], 1, beam=beam)
+        best = (own[0].text for own in found)
+        outputs = ["\n".join(next(best) for _ in own) for own in texts]
+        return outputs[0] if isinstance(text, str) else outputs
+
+    def stream(self, lines: Iterable[str], *, beam: int = BEAM) -> Iterator[str]:
+        """Translate lines lazily, in bounded memory. Batches start at one line and then grow."""
+        for batch in growing_batches(lines, _STREAM_CHARACTERS * get_threads(self.threads)):
+            yield from self(batch, beam=beam)
+
+    def candidates(self, sentence: str, k: int = 5, *, beam: int = BEAM) -> list[Translation]:
+        """Up to `k` different translations, best first. The beam is at least `k` wide."""
+        return self.n_best([sentence], k, beam=beam)[0]
+
+    def n_best(
+        self, sentences: Iterable[str], k: int, *, beam: int = BEAM, first_line: int = 1
+    ) -> list[list[Translation]]:
+        """`candidates` for each of many sentences. Messages number them from `first_line`."""
+        check_range("k", k, 1, WIDEST_BEAM)
+        check_range("beam", beam, 1, WIDEST_BEAM)
+        lines = _texts(sentences)
+        sources = [self.source_ids(line, number) for number, line in enumerate(lines, first_line)]
+        results = []
+        for line, hypotheses in zip(lines, self.search(sources, max(beam, k)), strict=True):
+            texts: dict[str, float] = {}
+            for ids, score in hypotheses:
+                if len(texts) < k:  # other pieces may spell the same text
+                    texts.setdefault(self.lexicon.target_text(ids, line) if ids else "", score)
+            results.append([Translation(*item) for item in texts.items()])
+        return results
+
+    def encode(self, text: str | Iterable[str]) -> Floats:
+        """A sentence's fixed-length vector, or a row for each of several sentences."""
+        sources = [self.source_ids(line, number) for number, line in enumerate(_texts(text), 1)]
+        vectors = np.empty((len(sources), self.network.encoder.width), np.float32)
+        with using_threads(self.threads):
+            for chosen, batch in _batches(sources, range(len(sources)), HYPOTHESES_AT_ONCE):
+                vectors[chosen] = self.network.encode(batch).summary
+        return vectors[0] if isinstance(text, str) else vectors
+
+    def source_ids(self, sentence: str, line: int = 1) -> Ids:
+        """What the encoder reads: the sentence's tokens and an end."""
+        if len(sentence) <= MOST_CHARACTERS:
+            ids = self.lexicon.source_ids(sentence)
+            if len(ids) <= MOST_TOKENS:
+                return np.append(ids, np.int32(END))
+        raise InputError(
+            f"line {line}: a sentence may have {MOST_TOKENS:,} tokens and {MOST_CHARACTERS:,}"
+            " characters; put each on a line of its own"
+        )
+
+    def search(self, sources: Sequence[Ids], beam: int) -> list[list[Hypothesis]]:
+        """Each source's hypotheses as target ids, best first. An empty source stays empty."""
+        results = [[Hypothesis([], 0.0)] for _ in sources]
+        worded = [index for index, ids in enumerate(sources) if len(ids) > 1]
+        with using_threads(self.threads):
+            for chosen, batch in _batches(sources, worded, HYPOTHESES_AT_ONCE // beam):
+                found = beam_search(self.network, batch, beam, (3 * batch.lengths + 5).tolist())
+                for index, hypotheses in zip(chosen, found, strict=True):
+                    if not hypotheses:
+                        raise InputError("the network overflowed; try shorter sentences")
+                    results[index] = hypotheses
+        return results
+
+    def save(self, path: PathLike) -> None:
+        """Write the model, whole or not at all. The options of `load` are not part of it."""
+        config, tensors = self.lexicon.to_file()
+        config["network"] = asdict(self.network.architecture)
+        ModelFile(KIND, config, self.card, tensors | self.network.state_dict()).write(path)
+
+    def __repr__(self) -> str:
+        shape, lexicon = self.network.architecture, self.lexicon
+        return (
+            f"<Translator: {shape.encoder}, {shape.hidden} units, {len(lexicon.source):,} and"
+            f" {len(lexicon.target):,} {lexicon.unit}s, {self.network.precision}>"
+        )
+
+
+def _texts(given: Any) -> list[str]:
+    if isinstance(given, bytes) or not isinstance(given, Iterable):
+        raise TypeError(f"expected a str or several, got {type(given).__name__}")
+    texts = [given] if isinstance(given, str) else list(given)
+    for index, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise TypeError(f"item {index} is {type(text).__name__}, not str")
+    return texts
+
+
+def _batches(
+    sources: Sequence[Ids], wanted: Iterable[int], most: int
+) -> Iterator[tuple[list[int], nn.Ragged]]:
+    """Sentences of like length, whose searches end at about the same step."""
+    order, threads = sorted(wanted, key=lambda index: -len(sources[index])), get_threads()
+    at = 0
+    while at < len(order):
+        count = max(1, threads * min(most, TOKENS_AT_ONCE // len(sources[order[at]])))
+        chosen, at = order[at : at + count], at + count
+        yield chosen, nn.Ragged.from_sequences([sources[index] for index in chosen])
+
+
+def load(model: PathLike, *, threads: int | None = None, precision: str = "int8") -> Translator:
+    """Open a translation model. `precision` is "int8" or "float32"."""
+    get_threads(threads)
+    if precision not in PRECISIONS:
+        raise InputError(f"precision must be {' or '.join(PRECISIONS)}, not {precision!r}")
+    require_libraries()
+    _core.isa()  # a wrong GLASSRNN_ISA must not pass for a damaged model
+    stored = read_model(model, KIND)
+    with reporting_damage(model):
+        lexicon = Lexicon.from_file(stored.config, stored.tensors)
+        architecture = Architecture(**stored.config["network"])
+        network = Network(len(lexicon.source), len(lexicon.target), architecture)
+        network.load_state_dict(stored.tensors)
+    return Translator(lexicon, network.set_precision(precision), stored.card, threads)

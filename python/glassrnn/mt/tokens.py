@@ -1,0 +1,123 @@
+"""Between text and token ids: a word vocabulary, or sentencepiece's subwords."""
+
+import io
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from glassrnn.arrays import Ids
+from glassrnn.errors import InputError
+from glassrnn.lm.vocabulary import END, UNKNOWN, Vocabulary
+
+MOST_WORDS, MOST_SUBWORDS = 30_000, 16_000
+MOST_LINES_FOR_SUBWORDS = 500_000
+WORD_START = "▁"
+
+
+class Words:
+    """Whatever stands between spaces is a token, and all rare ones are the unknown token."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+
+    @classmethod
+    def of_text(cls, lines: Sequence[str], size: int | None) -> Self:
+        words = cls(Vocabulary.of_text(lines, "word", size or MOST_WORDS))
+        counts = np.bincount(words.vocabulary.stream(lines))[UNKNOWN + 1 :]
+        # Words seen once teach the network what an unknown one is like, if it can spare them.
+        if size is None and (once := np.count_nonzero(counts == 1)) * 10 < counts.sum():
+            return cls(Vocabulary("word", words.vocabulary.tokens[: len(words) - once]))
+        return words
+
+    def __len__(self) -> int:
+        return len(self.vocabulary)
+
+    def split(self, line: str) -> list[str]:
+        return list(self.vocabulary.split(line))
+
+    def ids(self, line: str) -> Ids:
+        return np.maximum(self.vocabulary.look_up(self.split(line)), UNKNOWN)
+
+    def text(self, ids: Sequence[int]) -> str:
+        return " ".join(self.names(ids))
+
+    def names(self, ids: Sequence[int]) -> list[str]:
+        return [self.vocabulary.tokens[index] for index in ids]
+
+    def stored(self) -> bytes:
+        return "\n".join(self.vocabulary.tokens).encode()
+
+    @classmethod
+    def from_stored(cls, stored: bytes) -> Self:
+        return cls(Vocabulary("word", stored.decode().split("\n")))
+
+
+class Subwords:
+    """Byte-pair pieces, which spell out any word whose letters the training text had."""
+
+    def __init__(self, pieces: Any) -> None:
+        self._pieces = pieces
+
+    @classmethod
+    def of_text(cls, lines: Sequence[str], size: int | None, split_already: bool) -> Self:
+        import sentencepiece
+
+        sample = lines[:: len(lines) // MOST_LINES_FOR_SUBWORDS + 1]
+        words = sum(line.count(" ") + 1 for line in lines)
+        letters = len(set().union(*sample))
+        model = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(sample),
+            model_writer=model,
+            model_type="bpe",
+            # More text can teach more pieces, but each one slows the output layer.
+            vocab_size=max(size or min(int(6 * words**0.5) + 300, MOST_SUBWORDS), letters + 3),
+            hard_vocab_limit=False,
+            character_coverage=1.0,
+            normalization_rule_name="identity",
+            split_by_unicode_script=not split_already,
+            eos_id=END,
+            unk_id=UNKNOWN,
+            bos_id=-1,
+            num_threads=1,
+            minloglevel=2,
+        )
+        return cls.from_stored(model.getvalue())
+
+    def __len__(self) -> int:
+        return int(self._pieces.get_piece_size())
+
+    def split(self, line: str) -> list[str]:
+        return _shown(self._pieces.encode(line, out_type=str))
+
+    def ids(self, line: str) -> Ids:
+        return np.array(self._pieces.encode(line), np.int32)
+
+    def text(self, ids: Sequence[int]) -> str:
+        return " ".join(self._pieces.decode(list(ids)).split())
+
+    def names(self, ids: Sequence[int]) -> list[str]:
+        return _shown(self._pieces.id_to_piece(list(ids)))
+
+    def stored(self) -> bytes:
+        return bytes(self._pieces.serialized_model_proto())
+
+    @classmethod
+    def from_stored(cls, stored: bytes) -> Self:
+        import sentencepiece
+
+        pieces = sentencepiece.SentencePieceProcessor()
+        try:
+            pieces.load_from_serialized_proto(stored)
+        except RuntimeError:
+            raise InputError("its subword vocabulary cannot be read") from None
+        return cls(pieces)
+
+
+def _shown(pieces: Sequence[str]) -> list[str]:
+    """A piece that goes on with a word starts with a dot: o ·bama."""
+    return [
+        piece[1:] or piece if piece[0] == WORD_START else "·" * (piece[0] != "<") + piece
+        for piece in pieces
+    ]
