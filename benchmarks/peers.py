@@ -1,12 +1,16 @@
 """ONNX Runtime and PyTorch at their best settings, and the hardware's ceiling."""
 
+import itertools
 import time
 from functools import cache
 
 import onnxruntime
 import torch
 from glassrnn import _core
+from glassrnn.training import Adam
 from onnxruntime.quantization import quantize_dynamic
+
+PRECISIONS = ["float32"] + ["bfloat16"] * _core.has_bfloat16()
 
 torch.set_num_threads(1)
 
@@ -23,6 +27,34 @@ def onnx_session(path, precision="float32"):
 
 def autocast(precision):
     return torch.autocast("cpu", torch.bfloat16, enabled=precision == "bfloat16")
+
+
+def torch_step(network, precision, loss):
+    """`loss(network)` returns the loss and the number of items."""
+    optimizer = torch.optim.AdamW(network.parameters(), fused=True)
+
+    def step():
+        with autocast(precision):
+            value, items = loss(network)
+        optimizer.zero_grad()
+        value.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
+        optimizer.step()
+        return items
+
+    return step
+
+
+def our_step(task, rng):
+    adam = Adam(task.network.set_precision(PRECISIONS[-1]), max_norm=1)
+    batches = itertools.cycle(task.epoch(rng))
+
+    def step():
+        tally = task.learn(next(batches), rng)
+        adam.step(1e-3)
+        return tally.items
+
+    return step
 
 
 class TorchTagger(torch.nn.Module):

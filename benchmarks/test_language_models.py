@@ -4,13 +4,10 @@ Both sides train the same network on the same batch shape, with the full softmax
 and AdamW.
 """
 
-import itertools
 from functools import cache
 
-import glassrnn
 import kenlm
 import numpy as np
-import peers
 import pytest
 import torch
 import torch_models
@@ -20,9 +17,9 @@ from glassrnn.lm.task import NextTokenTask
 from glassrnn.lm.training import DEFAULTS
 from glassrnn.lm.vocabulary import Vocabulary
 from glassrnn.training import Adam, Optimization
+from peers import PRECISIONS, our_step, torch_step
 
 TOKENS = {"word": 10_000, "char": 84}
-PRECISIONS = ["float32"] + ["bfloat16"] * glassrnn._core.has_bfloat16()
 
 
 @cache
@@ -43,30 +40,7 @@ def our_training(kind, unit, samples=0):
     task = NextTokenTask(
         network, ids, ids[:2], Optimization(1e-3), settings.batch, settings.steps, samples
     )
-    adam = Adam(network.set_precision(PRECISIONS[-1]), max_norm=1)
-    batches = itertools.cycle(task.epoch(rng))
-
-    def step():
-        tally = task.learn(next(batches), rng)
-        adam.step(1e-3)
-        return tally.items
-
-    return step
-
-
-def torch_step(network, precision, loss, items):
-    optimizer = torch.optim.AdamW(network.parameters(), fused=True)
-
-    def step():
-        with peers.autocast(precision):
-            value = loss(network)
-        optimizer.zero_grad()
-        value.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
-        optimizer.step()
-        return items
-
-    return step
+    return our_step(task, rng)
 
 
 def torch_training(kind, unit, precision):
@@ -76,10 +50,11 @@ def torch_training(kind, unit, precision):
     targets = torch.randint(TOKENS[unit], shape).flatten()
 
     def loss(network):
-        return torch.nn.functional.cross_entropy(network(ids)[0].flatten(0, 1), targets)
+        logits = network(ids)[0].flatten(0, 1)
+        return torch.nn.functional.cross_entropy(logits, targets), len(targets)
 
     network = torch_models.LanguageModel(TOKENS[unit], settings.architecture(kind))
-    return torch_step(network, precision, loss, len(targets))
+    return torch_step(network, precision, loss)
 
 
 @pytest.mark.parametrize(("kind", "unit"), DEFAULTS)
@@ -113,9 +88,9 @@ def test_turing_machine_training(race):
 
     def theirs(precision):
         def loss(network):
-            return network(torch.from_numpy(x)).square().mean()
+            return network(torch.from_numpy(x)).square().mean(), 21 * 32
 
-        return torch_step(torch_models.NTM(9), precision, loss, 21 * 32)
+        return torch_step(torch_models.NTM(9), precision, loss)
 
     rivals = {f"PyTorch {p}": theirs(p) for p in PRECISIONS}
     race(ours, rivals, title="training, Turing machine", unit="steps", target=5, rounds=3)

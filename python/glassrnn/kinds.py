@@ -4,13 +4,14 @@ import os
 from importlib import import_module
 from typing import Any, Literal, overload
 
+from glassrnn.errors import InputError
 from glassrnn.storage.atomic import PathLike
 from glassrnn.storage.model_file import bundled_models, is_arpa, peek_kind
 from glassrnn.translit.model import Transliterator
 from glassrnn.translit.model import load as load_transliterator
 
 # Each package has `load`, and a module `export` with a function of that name.
-PACKAGES = {"language": "glassrnn.lm"}
+PACKAGES = {"language": "glassrnn.lm", "translation": "glassrnn.mt"}
 
 
 @overload
@@ -37,4 +38,6 @@ def export(model: Any, path: PathLike) -> None:
     """Write a model's network as ONNX, with its vocabulary in the metadata."""
     loaded = load(model) if isinstance(model, str | os.PathLike) else model
     owners = (name for name in PACKAGES.values() if type(loaded).__module__.startswith(name))
+    if type(loaded).__module__.startswith(PACKAGES["translation"]):
+        raise InputError("only transliterators and recurrent language models can be exported")
     import_module(f"{next(owners, 'glassrnn.translit')}.export").export(loaded, path)

@@ -12,10 +12,12 @@ from glassrnn.analysis.language import fewest_for_commonest_pairs, language_subj
 from glassrnn.analysis.patterns import MATCH, marked
 from glassrnn.analysis.subject import Pair, Subject
 from glassrnn.analysis.survey import count_outcomes, survey
+from glassrnn.analysis.translation import translation_subject
 from glassrnn.analysis.transliteration import COPY_NAME, transliteration_subject
 from glassrnn.errors import InputError, check_range
 from glassrnn.kinds import load
 from glassrnn.lm import LanguageModel
+from glassrnn.mt import Translator
 from glassrnn.storage.atomic import PathLike, write_file
 from glassrnn.storage.text import TextLike
 from glassrnn.threads import using_threads
@@ -125,7 +127,7 @@ class Report:
         return f"<Report on {self.subject.name}: {len(self.pairs)} pairs>"
 
 
-Explainable = Transliterator | LanguageModel | Subject | PathLike
+Explainable = Transliterator | LanguageModel | Translator | Subject | PathLike
 
 
 @overload
@@ -148,20 +150,24 @@ def explain(  # type: ignore[misc]
     script. `seed` draws its romanization. Outcomes with fewer than `fewest` examples are left out
     of profiles; by default that is 300 for 5,000 lines. As `output`, "_" is the placeholder.
 
-    For a recurrent language model, `input` is a token of `text` and `output` the next one.
+    For a recurrent language model, `input` is a token of `text` and `output` the next one. For
+    a translator, `output` is what a source token became; without attention, the next source token.
     """
     if (input is None) != (output is None):
         raise InputError("give both an input and an output, or neither")
     if isinstance(model, Subject) and text is not None:
         raise InputError("a subject brings its own sequences, so it takes no text")
     if isinstance(model, str | os.PathLike):
-        model = cast("Transliterator | LanguageModel", load(model))
+        model = cast("Transliterator | LanguageModel | Translator", load(model))
     with using_threads(threads or getattr(model, "threads", threads)):
         if isinstance(model, LanguageModel):
             model = language_subject(model, text)
             fewest = fewest_for_commonest_pairs(model) if fewest is None else fewest
             if input is not None:
                 input, output = token_name(input), token_name(output)
+        elif isinstance(model, Translator):
+            model = translation_subject(model, text)
+            fewest = fewest_for_commonest_pairs(model) if fewest is None else fewest
         elif not isinstance(model, Subject):
             model = transliteration_subject(model.parts, text, seed)
         if input is None:

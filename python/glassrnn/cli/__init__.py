@@ -18,6 +18,7 @@ COMMANDS = {
     "eval": "evaluate",
     "explain": "explain",
     "lm": "lm",
+    "mt": "mt",
     "export": "export",
     "info": "info",
 }

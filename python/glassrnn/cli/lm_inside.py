@@ -1,15 +1,11 @@
 """The `glassrnn lm` commands that look inside a recurrent model."""
 
-from pathlib import Path
-
 import click
 
 from glassrnn import lm
 from glassrnn.cli import options
 from glassrnn.cli.lm_options import how_many, lines_of, model_path
 from glassrnn.storage.pictures import picture_format
-
-picture = click.option("-o", "--output", metavar="PICTURE", help="A .png, .svg or .pdf to draw.")
 
 
 @click.command("cells")
@@ -24,7 +20,7 @@ picture = click.option("-o", "--output", metavar="PICTURE", help="A .png, .svg o
 )
 @click.option("--neuron", metavar="GROUP:N", callback=options.neuron, help="[default: the best]")
 @how_many
-@picture
+@options.picture
 @options.as_json
 @options.threads
 def cells(
@@ -55,18 +51,10 @@ def cells(
 
 
 @click.command("gradients")
-@click.option(
-    "-m",
-    "--model",
-    "paths",
-    required=True,
-    multiple=True,
-    metavar="MODEL",
-    help="Repeat it to compare.",
-)
+@options.model_paths
 @options.files
 @click.option("--distance", default=50, show_default=True, metavar="N", help="Tokens to go back.")
-@picture
+@options.picture
 @options.as_json
 @options.threads
 def gradients(
@@ -78,12 +66,9 @@ def gradients(
 
     if output:
         picture_format(output)
-    models = [lm.load(path) for path in paths]
-    lines, names = lines_of(files, "char"), [Path(path).stem for path in paths]
-    norms = {
-        name if names.count(name) == 1 else path: gradient_norms(model, lines, distance).tolist()
-        for name, path, model in zip(names, paths, models, strict=True)
-    }
+    models = {name: lm.load(path) for name, path in options.named(paths).items()}
+    lines = lines_of(files, "char")
+    norms = {name: gradient_norms(own, lines, distance).tolist() for name, own in models.items()}
     if output:
         language_pictures.gradients(norms).save(output)
     if as_json:

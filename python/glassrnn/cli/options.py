@@ -36,6 +36,16 @@ model = click.option(
     metavar="MODEL",
     help="A bundled name or a file.",
 )
+model_paths = click.option(
+    "-m",
+    "--model",
+    "paths",
+    required=True,
+    multiple=True,
+    metavar="MODEL",
+    help="Repeat it to compare.",
+)
+picture = click.option("-o", "--output", metavar="PICTURE", help="A .png, .svg or .pdf to draw.")
 convert_all = click.option("--convert-all", is_flag=True, help="Keep no word in Latin letters.")
 precision = click.option(
     "--precision", type=click.Choice(["int8", "float32"]), default="int8", show_default=True
@@ -50,6 +60,12 @@ def neuron(_context: Any, _option: Any, value: str | None) -> tuple[str, int] | 
     if not group or not number.isdecimal():
         raise click.BadParameter("write it as GROUP:NUMBER, such as hidden:12")
     return group, int(number)
+
+
+def named(paths: Sequence[str]) -> dict[str, str]:
+    """The paths by short names for a legend, which are their stems where those differ."""
+    stems = [Path(path).stem for path in paths]
+    return {s if stems.count(s) == 1 else path: path for s, path in zip(stems, paths, strict=True)}
 
 
 def lines_of(paths: Sequence[str]) -> list[str]:

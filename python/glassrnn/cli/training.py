@@ -33,6 +33,20 @@ _OPTIONS = (
 )
 
 
+def count(name: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(name, type=int, metavar="N", help=text)
+
+
+def network_options(command: Callable[..., None]) -> Callable[..., None]:
+    for name, text in (
+        ("--weight-decay", "[default: 0.1]"),
+        ("--learning-rate", "Adam's highest rate."),
+        ("--dropout", "The share of values to drop."),
+    ):
+        command = click.option(name, type=float, metavar="X", help=text)(command)
+    return command
+
+
 def training_command(train: Callable[..., Saveable]) -> Callable[..., None]:
     """Add the shared options. `train` gets `output`, its own, and RunOptions' as `run`."""
 

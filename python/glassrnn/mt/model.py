@@ -99,7 +99,7 @@ class Translator:
             " characters; put each on a line of its own"
         )
 
-    def search(self, sources: Sequence[Ids], beam: int) -> list[list[Hypothesis]]:
+    def search(self, sources: Sequence[Ids], beam: int = BEAM) -> list[list[Hypothesis]]:
         """Each source's hypotheses as target ids, best first. An empty source stays empty."""
         results = [[Hypothesis([], 0.0)] for _ in sources]
         worded = [index for index, ids in enumerate(sources) if len(ids) > 1]

@@ -64,18 +64,25 @@ def split_lines(block: str) -> list[str]:
     return lines if lines[-1] else lines[:-1]
 
 
+def read_line_blocks(path: PathLike) -> Iterator[tuple[int, list[str]]]:
+    """Yield the lines that have arrived, without their ends, and the number of the first."""
+    first = 1
+    for block in read_blocks(path):
+        if "\0" in block:
+            number = first + len(_LINE_END.findall(block, 0, block.index("\0")))
+            raise InputError(
+                f"{display_name(path)}, line {number}: has a NUL character, so it is binary,"
+                " or UTF-16 without a byte-order mark; save the file as UTF-8"
+            )
+        lines = split_lines(block)
+        yield first, lines
+        first += len(lines)
+
+
 def read_lines(path: PathLike) -> Iterator[str]:
     """Yield each line without its line end."""
-    number = 0
-    for block in read_blocks(path):
-        for line in split_lines(block):
-            number += 1
-            if "\0" in line:
-                raise InputError(
-                    f"{display_name(path)}, line {number}: has a NUL character, so it is binary,"
-                    " or UTF-16 without a byte-order mark; save the file as UTF-8"
-                )
-            yield line
+    for _, lines in read_line_blocks(path):
+        yield from lines
 
 
 def growing_batches(lines: Iterable[str], most_characters: int) -> Iterator[list[str]]:
