@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import torch
 import torch_translator
-from glassrnn.mt.model import BEAM
+from glassrnn.mt.model import BEAM, HYPOTHESES_AT_ONCE
 from glassrnn.mt.network import ENCODERS, Architecture, Network
 from glassrnn.mt.search import beam_search
 from glassrnn.mt.task import Examples, TranslationTask, previous_tokens
@@ -83,44 +83,54 @@ def test_training(race, encoder):
     )
 
 
-@pytest.mark.parametrize("precision", ["int8", "float32"])
-@pytest.mark.parametrize(("encoder", "count"), [*((e, 48) for e in ENCODERS), ("attention", 1)])
+@pytest.mark.parametrize(
+    ("encoder", "count", "precision"),
+    [
+        *((encoder, 96, "int8") for encoder in ENCODERS),
+        ("attention", 96, "float32"),
+        ("attention", 1, "int8"),
+    ],
+)
 def test_beam_search(race, encoder, count, precision):
     """int8, our default, meets PyTorch at every precision, and float32 meets float32."""
     pairs = examples(1000)
-    middle = np.argsort(pairs.words)[500 : 500 + count]
-    sources, _ = pairs.arrays([[index] for index in middle])
+    middle = np.argsort(pairs.words)[450 : 450 + count, None].tolist()
     network = Network(TOKENS, TOKENS, architecture(encoder), 0).set_precision(precision)
     network.output.bias.value = -99.0 * (np.arange(TOKENS) == 0)
     peer = torch_translator.Translator(TOKENS, TOKENS, architecture(encoder)).eval()
     peer.output.bias.data[0] = -99
 
-    def ours():
-        found = beam_search(network, sources, BEAM, [OUTPUT_LENGTH] * count)
-        assert len(found[0][0].ids) == OUTPUT_LENGTH
-        return count
+    def batches(size):
+        return [pairs.arrays(middle[at : at + size])[0] for at in range(0, count, size)]
 
-    inputs = padded(sources)
+    def runner(search, inputs):
+        def run():
+            assert all(len(search(batch)) == OUTPUT_LENGTH for batch in inputs)
+            return count
+
+        return run
+
+    def ours(batch):
+        return beam_search(network, batch, BEAM, [OUTPUT_LENGTH] * len(batch))[0][0].ids
 
     def theirs(precision):
         own = copy.deepcopy(peer).to(torch.bfloat16 if precision == "bfloat16" else torch.float32)
         if precision == "int8":
             with warnings.catch_warnings(action="ignore"):
                 own = torch.ao.quantization.quantize_dynamic(own)
+        return lambda batch: own.beam_search(*batch, BEAM, OUTPUT_LENGTH)[0]
 
-        def run():
-            assert len(own.beam_search(*inputs, BEAM, OUTPUT_LENGTH)[0]) == OUTPUT_LENGTH
-            return count
-
-        return run
-
-    rivals = [*PRECISIONS, "int8"] if precision == "int8" else ["float32"]
+    rivals = {
+        f"PyTorch {name}, {size} at once": runner(theirs(name), list(map(padded, batches(size))))
+        for name in ([*PRECISIONS, "int8"] if precision == "int8" else ["float32"])
+        for size in sorted({min(count, 32), count})
+    }
     race(
-        ours,
-        {f"PyTorch {name}": theirs(name) for name in rivals},
-        title=f"beam search, {encoder}, {count} at once, {precision}",
+        runner(ours, batches(HYPOTHESES_AT_ONCE // BEAM)),
+        rivals,
+        title=f"beam search, {encoder}, {precision}" + ", one sentence" * (count == 1),
         unit="sentences",
-        target=3 if precision == "int8" else None,
+        target=3,
         rounds=3,
         seconds=0.6,
     )

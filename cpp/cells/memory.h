@@ -17,12 +17,6 @@ GLASSRNN_INLINE Floats logarithm(Floats x) {
   return multiply_add(__builtin_convertvector(exponent, Floats), splat(1 / kLog2E), z * series);
 }
 
-GLASSRNN_INLINE float inner(const float* a, const float* b, Index count) {
-  Floats sums{};
-  for_each_vector(count, [&](auto at) GLASSRNN_LAMBDA { sums = multiply_add(at(a), at(b), sums); });
-  return sum_lanes(sums);
-}
-
 // to[i] = back * from[i + 1] + stay * from[i] + on * from[i - 1], round the ring.
 inline void shift(const float* from, float back, float stay, float on, float* to, Index rows) {
   for_each_vector(rows - 2, [&](auto at) GLASSRNN_LAMBDA {
@@ -111,7 +105,7 @@ struct Head {
         previous(step.weights + head * rows),
         weights(step.next_weights + head * rows),
         slots(step.tape + where.slot(head, 0)),
-        key_norm(__builtin_sqrtf(inner(key, key, step.width) + kNormGuard)) {}
+        key_norm(__builtin_sqrtf(dot(key, key, step.width) + kNormGuard)) {}
 
   GLASSRNN_INLINE float* slot(int which) const { return slots + which * rows; }
   template <class At>
@@ -140,7 +134,7 @@ inline void address(const Head& head) {
 // and returns the scale's.
 inline float softmax_backward(const float* logits, float scale, const float* weights, float* d,
                               Index rows) {
-  const float mean = inner(weights, d, rows);
+  const float mean = dot(weights, d, rows);
   Floats d_scale{};
   for_each_vector(rows, [&](auto at) GLASSRNN_LAMBDA {
     const Floats d_scaled = at(weights) * (at(d) - mean);
@@ -161,9 +155,9 @@ inline void address_backward(const Head& head, float* d_weights, float* d_cosine
   for_each_vector(rows, [&](auto at) GLASSRNN_LAMBDA {
     at.put(d, at(d) / (at(head.slot(kShifted)) + kLogGuard));
   });
-  d_control[kShiftBack] = inner(d, gated + 1, last) + d[last] * gated[0];
-  d_control[kStay] = inner(d, gated, rows);
-  d_control[kShiftOn] = inner(d + 1, gated, last) + d[0] * gated[last];
+  d_control[kShiftBack] = dot(d, gated + 1, last) + d[last] * gated[0];
+  d_control[kStay] = dot(d, gated, rows);
+  d_control[kShiftOn] = dot(d + 1, gated, last) + d[0] * gated[last];
   shift(d, control[kShiftOn], control[kStay], control[kShiftBack], d_gated, rows);
   Floats d_gate{};
   for_each_vector(rows, [&](auto at) GLASSRNN_LAMBDA {

@@ -1,6 +1,6 @@
 // Logits as a distribution: normalising them and drawing from them.
 #pragma once
-#include "kernels/activations.h"
+#include "kernels/rows.h"
 
 namespace glassrnn::GLASSRNN_ISA {
 
@@ -11,11 +11,8 @@ struct Exponentials {
 
   GLASSRNN_INLINE Exponentials(const float* row, Index count, float factor)
       : logits(row), scale(factor * kLog2E) {
-    Floats largest = splat(row[0]), sums{};
-    for_each_vector(count, [&](auto at) GLASSRNN_LAMBDA {
-      largest = maximum(largest, at.fill_rest(at(row), row[0]));
-    });
-    peak = max_lane(largest);
+    peak = largest_value(row, count);
+    Floats sums{};
     for_each_vector(count, [&](auto at) GLASSRNN_LAMBDA { sums += (*this)(at); });
     sum = sum_lanes(sums);
   }
@@ -47,13 +44,16 @@ inline float log_sum_exp(const float* logits, Index count) {
 }
 
 inline Index first_above(const float* values, Index count, float floor) {
-  constexpr Index kStretch = 4 * kLanes;
+  constexpr int kVectors = 8;
   Index at = 0;
-  for (; at + kStretch <= count; at += kStretch) {
-    const Floats low = maximum(load(values + at), load(values + at + kLanes));
-    const Floats high = maximum(load(values + at + 2 * kLanes), load(values + at + 3 * kLanes));
-    if (max_lane(maximum(low, high)) > floor) break;
+  for (; at + kVectors * kLanes <= count; at += kVectors * kLanes) {
+    Floats largest = load(values + at);
+    GLASSRNN_UNROLL for (int v = 1; v < kVectors; ++v) {
+      largest = maximum(largest, load(values + at + v * kLanes));
+    }
+    if (max_lane(largest) > floor) break;
   }
+  while (at + kLanes <= count && !(max_lane(load(values + at)) > floor)) at += kLanes;
   while (at < count && !(values[at] > floor)) ++at;
   return at;
 }

@@ -19,6 +19,22 @@ inline float dot(const float* a, const float* b, Index length) {
   return sum_lanes(sums + others);
 }
 
+// Of at least one value. Four running maxima, for the same reason.
+GLASSRNN_INLINE float largest_value(const float* row, Index length) {
+  Floats a = splat(row[0]), b = a, c = a, d = a;
+  Index done = 0;
+  for (; done + 4 * kLanes <= length; done += 4 * kLanes) {
+    a = maximum(a, load(row + done));
+    b = maximum(b, load(row + done + kLanes));
+    c = maximum(c, load(row + done + 2 * kLanes));
+    d = maximum(d, load(row + done + 3 * kLanes));
+  }
+  for_each_vector(length - done, [&](auto at) GLASSRNN_LAMBDA {
+    a = maximum(a, at.fill_rest(at(row + done), row[0]));
+  });
+  return max_lane(maximum(maximum(a, b), maximum(c, d)));
+}
+
 // What decays step by step ends as subnormal numbers, which some CPUs are slow on.
 GLASSRNN_INLINE Floats flush_tiny(Floats x) { return absolute(x) < 1e-30f ? Floats{} : x; }
 

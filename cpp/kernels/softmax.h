@@ -12,12 +12,7 @@ inline SoftmaxTotals softmax_loss(Rows logits, const int32_t* targets, Index row
       copy_row(x, nullptr, columns);
       continue;
     }
-    const float right = x[targets[row]];
-    Floats largest = splat(right);
-    for_each_vector(columns, [&](auto at) GLASSRNN_LAMBDA {
-      largest = maximum(largest, at.fill_rest(at(x), right));
-    });
-    const float peak = max_lane(largest);
+    const float right = x[targets[row]], peak = largest_value(x, columns);
 
     // The floor keeps subnormal numbers, which some CPUs are slow on, out of the gradients.
     Floats sums{};

@@ -59,7 +59,7 @@ def translator(values, source, previous):
         mix = linear(decoder, "previous", embedded) + linear(decoder, "context", context)
         cell = np.eye(3 * hidden), decoder["weight_hh"], 0, decoder["bias_hh"]
         state, _ = reference.step("gru_reset_before", cell, mix[: 3 * hidden], state, None)
-        pieces = mix[3 * hidden :] + linear(decoder, "readout", state)
+        pieces = mix[3 * hidden :] + decoder["readout"] @ state
         logits.append(values["target.weight"] @ np.maximum(*np.split(pieces, 2)))
     return np.array(logits) + values["output.bias"], np.array(looks)
 

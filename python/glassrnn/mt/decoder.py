@@ -8,7 +8,7 @@ from glassrnn import _core, nn
 from glassrnn.arrays import Floats, Ids
 from glassrnn.mt.context import AttendedContext, Attention, Context, FixedContext
 from glassrnn.mt.encoders import Encoded
-from glassrnn.nn.dense import as_rows
+from glassrnn.nn.dense import add_product_gradients, as_rows
 from glassrnn.nn.direction import Recurrence
 from glassrnn.nn.module import Seed
 from glassrnn.threads import get_threads
@@ -30,7 +30,7 @@ class Decoder(nn.Module):
         self.attention = Attention(source, hidden, seed) if attends else None
         self.weight_hh = nn.Parameter((self._gates, hidden), hidden**-0.5, seed)
         self.bias_hh = nn.Parameter((self._gates,))
-        self.readout = nn.Linear(hidden, 2 * width, seed=seed)
+        self.readout = nn.Parameter((2 * width, hidden), hidden**-0.5, seed)
         self._recurrence = Recurrence(self.weight_hh, self.bias_hh)
 
     def look_at(self, encoded: Encoded, recording: bool = False) -> Context:
@@ -56,29 +56,32 @@ class Decoder(nn.Module):
         context.add(mix, state, owners)
         _core.step_forward(cell, mix[:, : self._gates], state, output, tape, get_threads())
 
-    def _features(self, outputs: Floats, mix: Floats) -> tuple[Floats, Callable[..., Floats]]:
-        """The backprop takes the features' gradient, and fills its part of the mix's."""
-        pieces, undo_readout = self.readout.forward(outputs)
-        pieces += mix[..., self._gates :]
-        width = pieces.shape[-1] // 2
-        first, second = pieces[..., :width], pieces[..., width:]
+    def _features(self, outputs: Floats, mix: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
+        """The maxout layer. It works in its part of `mix`, where its backprop leaves d_mix."""
+        states, pieces, threads = as_rows(outputs), as_rows(mix)[:, self._gates :], get_threads()
+        self.readout.packed(self.precision).multiply(states, None, pieces, threads)
+        width = pieces.shape[1] // 2
+        first, second = pieces[:, :width], pieces[:, width:]
 
-        def backprop(d_features: Floats, d_mix: Floats) -> Floats:
-            d_pieces = d_mix[..., self._gates :]
-            d_first = np.multiply(d_features, first >= second, out=d_pieces[..., :width])
-            np.subtract(d_features, d_first, out=d_pieces[..., width:])
-            return undo_readout(d_pieces)
+        def backprop(d_features: Floats) -> Floats:
+            np.multiply(as_rows(d_features), first >= second, out=first)
+            np.subtract(as_rows(d_features), first, out=second)
+            add_product_gradients(self.readout.gradient, None, pieces, states, self.precision)
+            matrix = self.readout.packed(self.precision, transposed=True)
+            return matrix.multiply(pieces, None, None, threads).reshape(outputs.shape)
 
-        return np.maximum(first, second), backprop
+        return np.maximum(first, second).reshape(*outputs.shape[:-1], width), backprop
 
     def stepper(self, context: Context) -> Callable[[Floats, Floats, Ids], Floats]:
-        """Takes embeddings, states and their sentences; updates the states; returns features."""
+        """A step takes `previous` of each token, its state and its sentence, and gives features.
+
+        It uses up the first, and moves the states on.
+        """
         cell = self._cell()
 
-        def step(embedded: Floats, state: Floats, owners: Ids) -> Floats:
-            mix, output = self.previous(embedded), _core.empty(state.shape)
-            self._step(cell, context, owners, mix, state, output, None)
-            return self._features(output, mix)[0]
+        def step(mix: Floats, state: Floats, owners: Ids) -> Floats:
+            self._step(cell, context, owners, mix, state, state, None)
+            return self._features(state, mix)[0]
 
         return step
 
@@ -99,7 +102,7 @@ class Decoder(nn.Module):
 
         def backprop(d_features: Floats) -> tuple[Floats, Encoded]:
             d_mix, d_state, threads = mix, np.zeros_like(state), get_threads()  # mix is spent
-            d_outputs = undo_features(d_features, d_mix)
+            d_outputs = undo_features(d_features)
             matrices = self._recurrence.packed(CELL, self.precision, transposed=True)
             for step in reversed(range(steps)):
                 d_gates = d_mix[step, :, :gates]

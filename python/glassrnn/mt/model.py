@@ -24,7 +24,7 @@ PRECISIONS = ("int8", "float32")
 BEAM, WIDEST_BEAM = 5, 1000
 MOST_TOKENS, MOST_CHARACTERS = 1000, 20_000  # in a sentence
 # What a thread takes on at once: enough to fill the products, and little enough to stay in cache.
-HYPOTHESES_AT_ONCE, TOKENS_AT_ONCE = 240, 2000
+HYPOTHESES_AT_ONCE, TOKENS_AT_ONCE = 96, 2000
 _STREAM_CHARACTERS = 1 << 15
 
 

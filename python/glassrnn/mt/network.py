@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glassrnn import nn
 from glassrnn.arrays import Floats, Ids
@@ -49,6 +51,26 @@ class Network(nn.Module):
         self.decoder = Decoder(width, hidden, self.encoder.width, kind == "attention", seed)
         self.output = nn.Linear(width, target_tokens)
         self.output.weight = self.target.weight
+        self._mixes: tuple[Any, Floats, NDArray[np.bool_]] | None = None
+
+    def mixes(self, tokens: Ids) -> Floats:
+        """What each previous token adds to the decoder's step, worked out when it first comes."""
+        previous = self.decoder.previous
+        key = (
+            self.precision,
+            [p.version for p in (self.target.weight, previous.weight, previous.bias)],
+        )
+        if (kept := self._mixes) is None or kept[0] != key:
+            count, width = self.target.weight.shape[0], previous.weight.shape[0]
+            kept = self._mixes = key, np.empty((count, width), np.float32), np.zeros(count, bool)
+        _, table, known = kept
+        if len(new := tokens[~known[tokens]]):
+            table[new] = previous(self.target(new))  # threads that race write the same values
+            known[new] = True
+        return table.take(tokens, axis=0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_mixes": None}
 
     def encode(self, sources: nn.Ragged) -> Encoded:
         return self.encoder(nn.Ragged(self.source(sources.rows), sources.lengths))

@@ -26,7 +26,7 @@ def beam_search(
     beam, threads = _core.Beam(limits, width), get_threads()
     owners, tokens = np.arange(len(sources), dtype=np.int32), np.full(len(sources), END, np.int32)
     while len(owners):
-        logits = network.output(step(network.target(tokens), state, owners))
+        logits = network.output(step(network.mixes(tokens), state, owners))
         owners, tokens, parents = beam.advance(logits, threads)
         state = state[parents]
     found = (
@@ -41,6 +41,6 @@ def attention_weights(network: Network, source: Ids, target: list[int]) -> Float
     context = decoder.look_at(encoded, recording=True)
     assert isinstance(context, AttendedContext)
     step, state = decoder.stepper(context), decoder.start(encoded.summary)
-    for token in [END, *target]:
-        step(network.target([token]), state, np.zeros(1, np.int32))
+    for mix in network.mixes(np.array([END, *target], np.int32)):
+        step(mix[None], state, np.zeros(1, np.int32))
     return np.concatenate(context.weights)
