@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from glassrnn.analysis.report import explain
     from glassrnn.translit.aligner import align
     from glassrnn.translit.evaluate import evaluate
+    from glassrnn.translit.files import restore_files
     from glassrnn.translit.romanizer import romanize
     from glassrnn.translit.train import train
 
@@ -41,6 +42,7 @@ __all__ = [
     "load",
     "mt",
     "nn",
+    "restore_files",
     "romanize",
     "set_threads",
     "train",
@@ -52,6 +54,7 @@ _LAZY = {
     "evaluate": "translit.evaluate",
     "explain": "analysis.report",
     "hellinger": "analysis.histograms",
+    "restore_files": "translit.files",
     "romanize": "translit.romanizer",
     "train": "translit.train",
 }

@@ -67,3 +67,16 @@ def test_a_value_that_is_not_finite_is_named(bad, row):
 def test_bad_samples_are_refused(a, bins, message):
     with pytest.raises(glassrnn.InputError, match=message):
         glassrnn.hellinger(a, np.ones((3, 2)), bins)
+
+
+def test_merged_counters_carry_like_one():
+    values = np.random.default_rng(0).choice([0, 1, 1, 1, 1, 1, 1, 0.5], (300_000, 3))
+    extent = Range(3).add(values)
+    parts = np.split(values[:-70_000], [10, 32_000, 64_000, 129_000])
+    merged = BinCounter(extent, 4)
+    for part in parts:
+        merged.merge(BinCounter(extent, 4).add(part))
+    found = merged.add(values[-70_000:]).histograms()
+    expected = [np.histogram(column, 4, (0, 1))[0] for column in values.T]
+    np.testing.assert_array_equal(found.counts, expected)
+    assert found.total == len(values)

@@ -49,6 +49,12 @@ class Range:
         return self
 
 
+def _check_same_bins(own: Range, theirs: Range, same_shape: bool) -> None:
+    same_range = np.array_equal(own.low, theirs.low) and np.array_equal(own.high, theirs.high)
+    if not (same_shape and same_range):
+        raise InputError("the histograms must have the same range and number of bins")
+
+
 @dataclass(eq=False)
 class Histograms:
     """Counts in equal bins over each neuron's range."""
@@ -57,15 +63,8 @@ class Histograms:
     counts: NDArray[np.uint32]  # (neurons, bins)
     total: int
 
-    def _check_same_bins(self, other: "Histograms") -> None:
-        own, theirs = self.range, other.range
-        if self.counts.shape != other.counts.shape or not (
-            np.array_equal(own.low, theirs.low) and np.array_equal(own.high, theirs.high)
-        ):
-            raise InputError("the histograms must have the same range and number of bins")
-
     def merge(self, other: "Histograms") -> Self:
-        self._check_same_bins(other)
+        _check_same_bins(self.range, other.range, self.counts.shape == other.counts.shape)
         check_range("the number of examples", self.total + other.total, 0, MOST_ROWS)
         self.total += other.total
         self.counts += other.counts
@@ -88,7 +87,7 @@ class Histograms:
 
     def distance(self, other: "Histograms") -> Numbers:
         """Each neuron's Hellinger distance, from 0 to 1."""
-        self._check_same_bins(other)
+        _check_same_bins(self.range, other.range, self.counts.shape == other.counts.shape)
         if not self.total or not other.total:
             raise InputError("a sample is empty; each needs at least one example")
         return _core.hellinger(self.counts, other.counts, self.total, other.total, get_threads())
@@ -124,13 +123,31 @@ class BinCounter:
                 self._carry()
         return self
 
+    def merge(self, other: "BinCounter") -> Self:
+        """Add the counts of another counter over the same range."""
+        _check_same_bins(self.range, other.range, self._counts.shape == other._counts.shape)
+        check_range("the number of examples", self.total + other.total, 0, MOST_ROWS)
+        self._carry()
+        other._carry()
+        self._counts += other._counts
+        self.total += other.total
+        self._add_carries(other._carried_bins, other._carries)
+        self._carry()
+        return self
+
     def _carry(self) -> None:
-        flat = self._counts.reshape(-1)
-        large = np.flatnonzero(flat >= _CARRY)
-        flat[large] -= _CARRY
-        bins = np.union1d(self._carried_bins, large)
-        carries = np.isin(bins, large).astype(np.int64)
-        carries[np.searchsorted(bins, self._carried_bins)] += self._carries
+        """Leave every counter under _CARRY, with room for as much again."""
+        if self.total >= _CARRY:
+            flat = self._counts.reshape(-1)
+            large = np.flatnonzero(flat >= _CARRY)
+            flat[large] -= _CARRY
+            self._add_carries(large, 1)
+
+    def _add_carries(self, to: NDArray[np.int64], amounts: NDArray[np.int64] | int) -> None:
+        bins = np.union1d(self._carried_bins, to)
+        carries = np.zeros(len(bins), np.int64)
+        carries[np.searchsorted(bins, self._carried_bins)] = self._carries
+        carries[np.searchsorted(bins, to)] += amounts
         self._carried_bins, self._carries = bins, carries
 
     def histograms(self) -> Histograms:

@@ -22,6 +22,7 @@ from glassrnn.storage.atomic import PathLike, write_file
 from glassrnn.storage.text import TextLike
 from glassrnn.threads import using_threads
 from glassrnn.translit.model import Transliterator
+from glassrnn.workers import HERE, Scheduler, Workers, workers_of
 
 RARE_PER_SEQUENCE = 300 / 5000
 FEWEST_EXAMPLES = 10
@@ -35,9 +36,14 @@ class Report:
     """
 
     def __init__(
-        self, subject: Subject, wanted: Pair | None = None, fewest: int | None = None
+        self,
+        subject: Subject,
+        wanted: Pair | None = None,
+        fewest: int | None = None,
+        workers: Workers = HERE,
     ) -> None:
         self.subject, self.outcomes = subject, count_outcomes(subject)
+        self._workers = workers
         scaled = max(FEWEST_EXAMPLES, round(RARE_PER_SEQUENCE * len(subject)))
         self.fewest = scaled if fewest is None else fewest
         check_range("fewest", self.fewest, 1, 2**31)
@@ -54,7 +60,7 @@ class Report:
             raise InputError(
                 f"no input has two outputs with {self.fewest} examples each; use more text"
             )
-        found = survey(subject, pairs)
+        found = survey(subject, pairs, workers)
         self.pairs = {pair: Explanation(self, pair, found[pair]) for pair in pairs}
         self._curves: dict[Pair, list[Curve]] = {}
         self._searches: dict[str, Explanation] = {}
@@ -81,7 +87,8 @@ class Report:
         """`report["t", "ծ"]`. A rare pair is surveyed now."""
         pair = self._checked(Pair(*key))
         if pair not in self.pairs:
-            self.pairs[pair] = Explanation(self, pair, survey(self.subject, [pair])[pair])
+            found = survey(self.subject, [pair], self._workers)
+            self.pairs[pair] = Explanation(self, pair, found[pair])
         return self.pairs[pair]
 
     def __iter__(self) -> Iterator[Explanation]:
@@ -103,7 +110,8 @@ class Report:
     def matching(self, pattern: str) -> Explanation:
         """The steps inside a regular expression's matches, against all other steps."""
         if pattern not in self._searches:
-            self._searches[pattern] = Report(marked(self.subject, pattern), MATCH, 2**31)[MATCH]
+            report = Report(marked(self.subject, pattern), MATCH, 2**31, self._workers)
+            self._searches[pattern] = report[MATCH]
         return self._searches[pattern]
 
     @property
@@ -143,6 +151,7 @@ def explain(  # type: ignore[misc]
     seed: int = 0,
     fewest: int | None = None,
     threads: int | None = None,
+    scheduler: Scheduler = None,
 ) -> Explanation | Report:
     """Rank every neuron by how well it tells where `input` becomes `output`; or for all pairs.
 
@@ -152,6 +161,7 @@ def explain(  # type: ignore[misc]
 
     For a recurrent language model, `input` is a token of `text` and `output` the next one. For
     a translator, `output` is what a source token became; without attention, the next source token.
+    With `scheduler`, a Dask address or `distributed.Client`, its workers run the network.
     """
     if (input is None) != (output is None):
         raise InputError("give both an input and an output, or neither")
@@ -159,6 +169,7 @@ def explain(  # type: ignore[misc]
         raise InputError("a subject brings its own sequences, so it takes no text")
     if isinstance(model, str | os.PathLike):
         model = cast("Transliterator | LanguageModel | Translator", load(model))
+    workers = workers_of(scheduler)
     with using_threads(threads or getattr(model, "threads", threads)):
         if isinstance(model, LanguageModel):
             model = language_subject(model, text)
@@ -169,7 +180,7 @@ def explain(  # type: ignore[misc]
             model = translation_subject(model, text)
             fewest = fewest_for_commonest_pairs(model) if fewest is None else fewest
         elif not isinstance(model, Subject):
-            model = transliteration_subject(model.parts, text, seed)
+            model = transliteration_subject(model.parts, text, seed, workers)
         if input is None:
-            return Report(model, fewest=fewest)
-        return Report(model, Pair(input, output), fewest)[input, output]
+            return Report(model, fewest=fewest, workers=workers)
+        return Report(model, Pair(input, output), fewest, workers)[input, output]

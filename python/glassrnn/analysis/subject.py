@@ -1,7 +1,7 @@
 """A network with labelled sequences to run it on: all that the analyses know about a model."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from glassrnn.arrays import Floats, Lengths, offsets_of
 from glassrnn.translit.labelled import spread
+from glassrnn.workers import Workers
 
 Trace = dict[str, Floats]
 Codes = NDArray[np.int16] | NDArray[np.int32]
@@ -16,6 +17,8 @@ LOGITS = "logits"
 HIDDEN = "hidden"
 # Each batch brings most histograms in from memory, so counting wants its batches large.
 BATCH_STEPS = 8192
+# A worker sends back all its histograms, which takes as long as tracing about this many steps.
+FEWEST_SHARED_STEPS = 1 << 18
 
 
 class Pair(NamedTuple):
@@ -24,6 +27,16 @@ class Pair(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.input} → {self.output}"
+
+
+class Share(NamedTuple):
+    """One worker's part of the batches."""
+
+    first: int
+    stride: int
+
+
+WHOLE = Share(0, 1)
 
 
 class Readout(NamedTuple):
@@ -53,10 +66,19 @@ class Subject:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def batches(self) -> Iterator[tuple[Lengths, Trace]]:
-        """Run over all sequences; yields the steps that a trace's rows stand for, and the trace."""
-        for sequences, steps in in_batches(self.offsets):
+    def batches(self, share: Share = WHOLE) -> Iterator[tuple[Lengths, Trace]]:
+        """Run over the sequences; yields the steps that a trace's rows stand for, and the trace."""
+        for sequences, steps in in_batches(self.offsets, share):
             yield steps, self.trace(sequences)
+
+    def without_text(self) -> "Subject":
+        """What a worker needs of it: the network and the codes."""
+        return replace(self, tokens=lambda _: (), captions=lambda _: (), readouts=())
+
+
+def shares_of(offsets: Lengths, workers: Workers) -> list[Share]:
+    count = max(1, min(workers.count(), int(offsets[-1]) // FEWEST_SHARED_STEPS))
+    return [Share(first, count) for first in range(count)]
 
 
 def steps_of(offsets: Lengths, sequences: Lengths) -> tuple[Lengths, Lengths]:
@@ -65,14 +87,15 @@ def steps_of(offsets: Lengths, sequences: Lengths) -> tuple[Lengths, Lengths]:
     return spread(offsets[sequences], lengths), lengths
 
 
-def in_batches(offsets: Lengths) -> Iterator[tuple[Lengths, Lengths]]:
+def in_batches(offsets: Lengths, share: Share = WHOLE) -> Iterator[tuple[Lengths, Lengths]]:
     """Sequences of like length, which keep the products full to the last step, and their steps."""
     lengths = np.diff(offsets)
     order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
-    starts, first = offsets_of(lengths[order]), 0
+    starts, first, number = offsets_of(lengths[order]), 0, 0
     while first < len(order):
         # Never past the limit, so that every batch fits the memory that the last one gave back.
         fitting = int(np.searchsorted(starts, starts[first] + BATCH_STEPS, side="right")) - 1
         last = max(fitting, first + 1)
-        yield order[first:last], steps_of(offsets, order[first:last])[0]
-        first = last
+        if number % share.stride == share.first:
+            yield order[first:last], steps_of(offsets, order[first:last])[0]
+        first, number = last, number + 1

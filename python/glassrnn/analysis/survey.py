@@ -1,11 +1,13 @@
 """Scoring every neuron for many input/output pairs, in memory that does not grow with the text.
 
 One pass over the text finds the ranges, and the next counts the bins. If the histograms of all
-inputs do not fit at once, the inputs take turns, with a counting pass each turn.
+inputs do not fit at once, the inputs take turns, with a counting pass each turn. Workers share
+out the batches of a pass; ranges and counts merge exactly, so it does not matter how.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import deepcopy
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,9 +15,10 @@ import numpy as np
 
 from glassrnn.analysis.histograms import BINS, BinCounter, Histograms, Range
 from glassrnn.analysis.scores import SCORE_BINS, Scores, compare
-from glassrnn.analysis.subject import Pair, Subject
-from glassrnn.arrays import Floats, Ids, Lengths, offsets_of
+from glassrnn.analysis.subject import Codes, Pair, Share, Subject, Trace, shares_of
+from glassrnn.arrays import Floats, Ids, offsets_of
 from glassrnn.errors import InputError
+from glassrnn.workers import HERE, Workers
 
 HISTOGRAM_BYTES = 530 * 2**20
 SHOWN_BINS = 2 * SCORE_BINS
@@ -62,7 +65,7 @@ class _Tally:
     """The histograms of one input: a set for each wanted output, and one for all the rest."""
 
     def __init__(self, subject: Subject, pairs: list[Pair], widths: Mapping[str, int]) -> None:
-        self._subject, self._pairs = subject, pairs
+        self._pairs = pairs
         self._input = subject.input_names.index(pairs[0].input)
         self._places = np.full(len(subject.output_names), len(pairs))
         self._places[[subject.output_names.index(p.output) for p in pairs]] = range(len(pairs))
@@ -70,14 +73,17 @@ class _Tally:
         self._counters: dict[str, list[BinCounter]] = {}
         self.bytes = (len(pairs) + 1) * sum(widths.values()) * BINS * 2
 
-    def _rows(self, steps: Lengths) -> Ids:
-        rows = np.flatnonzero(self._subject.inputs[steps] == self._input)
-        return rows[self._subject.outputs[steps[rows]] >= 0].astype(np.int32)
+    def _rows(self, inputs: Codes, outputs: Codes) -> Ids:
+        rows = np.flatnonzero(inputs == self._input)
+        return rows[outputs[rows] >= 0].astype(np.int32)
 
-    def widen(self, steps: Lengths, trace: Mapping[str, Floats]) -> None:
-        rows = self._rows(steps)
-        for group, extent in self._ranges.items():
-            extent.add(trace[group], rows)
+    def widen(self, inputs: Codes, outputs: Codes, trace: Trace) -> None:
+        rows = self._rows(inputs, outputs)
+        try:
+            for group, extent in self._ranges.items():
+                extent.add(trace[group], rows)
+        except InputError as error:
+            raise InputError(f"{error}; check the network's weights and inputs") from None
 
     def _new_counters(self) -> dict[str, list[BinCounter]]:
         # One block gets huge pages; in small ones, nearly every count would also miss the TLB.
@@ -90,14 +96,23 @@ class _Tally:
             )
         }
 
-    def count(self, steps: Lengths, trace: Mapping[str, Floats]) -> None:
+    def count(self, inputs: Codes, outputs: Codes, trace: Trace) -> None:
         self._counters = self._counters or self._new_counters()
-        rows = self._rows(steps)
-        places = self._places[self._subject.outputs[steps[rows]]]
+        rows = self._rows(inputs, outputs)
+        places = self._places[outputs[rows]]
         for place in np.unique(places):
             own = rows[places == place]
             for group, counters in self._counters.items():
                 counters[place].add(trace[group], own)
+
+    def merge(self, other: "_Tally") -> None:
+        """Take in what a copy has gathered from other batches."""
+        for group, extent in self._ranges.items():
+            extent.merge(other._ranges[group])
+        for group, counters in other._counters.items():
+            if self._counters.setdefault(group, counters) is not counters:
+                for own, theirs in zip(self._counters[group], counters, strict=True):
+                    own.merge(theirs)
 
     def finish(self) -> Survey:
         """Score the histograms and let go of them."""
@@ -127,8 +142,29 @@ def _turns(tallies: list[_Tally]) -> Iterator[list[_Tally]]:
     yield turn
 
 
-def survey(subject: Subject, pairs: Iterable[Pair]) -> Survey:
+def _pass_over(
+    subject: Subject,
+    tallies: list[_Tally],
+    gather: Callable[[_Tally, Codes, Codes, Trace], None],
+    workers: Workers,
+) -> None:
+    def over_share(share: Share) -> list[_Tally]:
+        copies = deepcopy(tallies)
+        for steps, trace in subject.batches(share):
+            inputs, outputs = subject.inputs[steps], subject.outputs[steps]
+            for tally in copies:
+                gather(tally, inputs, outputs, trace)
+            del trace  # so that the next batch reuses its memory
+        return copies
+
+    for copies in workers.map(over_share, shares_of(subject.offsets, workers)):
+        for tally in tallies:
+            tally.merge(copies.pop(0))
+
+
+def survey(subject: Subject, pairs: Iterable[Pair], workers: Workers = HERE) -> Survey:
     """Each pair needs an example, and its input one with another output."""
+    subject = subject.without_text()
     shortest = np.diff(subject.offsets).argmin(axis=0, keepdims=True)
     widths = {group: values.shape[1] for group, values in subject.trace(shortest).items()}
     # An input with very many outputs is shared among several tallies.
@@ -141,19 +177,10 @@ def survey(subject: Subject, pairs: Iterable[Pair]) -> Survey:
         for own in by_input.values()
         for first in range(0, len(own), max(most, 1))
     ]
-    for steps, trace in subject.batches():
-        for tally in tallies:
-            try:
-                tally.widen(steps, trace)
-            except InputError as error:
-                raise InputError(f"{error}; check the network's weights and inputs") from None
-        del trace  # so that the next batch reuses its memory
+    _pass_over(subject, tallies, _Tally.widen, workers)
     result: Survey = {}
     for turn in _turns(tallies):
-        for steps, trace in subject.batches():
-            for tally in turn:
-                tally.count(steps, trace)
-            del trace
+        _pass_over(subject, turn, _Tally.count, workers)
         for tally in turn:
             result |= tally.finish()
     return result

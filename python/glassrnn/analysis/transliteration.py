@@ -12,8 +12,10 @@ from glassrnn.analysis.subject import (
     LOGITS,
     Codes,
     Readout,
+    Share,
     Subject,
     in_batches,
+    shares_of,
     steps_of,
 )
 from glassrnn.arrays import Lengths, code_points, offsets_of
@@ -21,9 +23,11 @@ from glassrnn.errors import InputError, check_range
 from glassrnn.nn import Ragged
 from glassrnn.storage.text import TextLike, corpus_lines
 from glassrnn.translit.labelled import Lines
+from glassrnn.translit.network import Network
 from glassrnn.translit.parts import Parts
 from glassrnn.translit.rules import Rules
 from glassrnn.translit.vocabulary import COPY_ID, PLACEHOLDER_ID, Vocabulary
+from glassrnn.workers import HERE, Workers
 
 SAMPLES = Path(__file__).parent.parent / "data" / "samples"
 PLACEHOLDER_NAME, COPY_NAME = "_", "copy"
@@ -59,11 +63,18 @@ def _romanized(parts: Parts, lines: list[str], seed: int) -> tuple[list[str], Co
     return latin, np.concatenate(targets)
 
 
-def _own_labels(parts: Parts, inputs: Codes, offsets: Lengths) -> Codes:
-    labels = np.empty(len(inputs), np.int16)
-    for sequences, steps in in_batches(offsets):
-        logits = parts.network(Ragged(inputs[steps], steps_of(offsets, sequences)[1]))
-        labels[steps] = logits.argmax(axis=1)
+def _own_labels(network: Network, inputs: Codes, offsets: Lengths, workers: Workers) -> Codes:
+    def likeliest(share: Share) -> list[Codes]:
+        batches = (
+            Ragged(inputs[steps], steps_of(offsets, sequences)[1])
+            for sequences, steps in in_batches(offsets, share)
+        )
+        return [network(batch).argmax(axis=1).astype(np.int16) for batch in batches]
+
+    labels, shares = np.empty(len(inputs), np.int16), shares_of(offsets, workers)
+    for share, batches in zip(shares, workers.map(likeliest, shares), strict=True):
+        for (_, steps), own in zip(in_batches(offsets, share), batches, strict=True):
+            labels[steps] = own
     return labels
 
 
@@ -72,7 +83,9 @@ def _pieces(lines: list[str]) -> list[str]:
     return [line[at : at + size] for line in lines for at in range(0, len(line), size)]
 
 
-def transliteration_subject(parts: Parts, text: TextLike | None = None, seed: int = 0) -> Subject:
+def transliteration_subject(
+    parts: Parts, text: TextLike | None = None, seed: int = 0, workers: Workers = HERE
+) -> Subject:
     """Native text is romanized by the model's rules; Latin text is labelled by its network."""
     check_range("seed", seed, 0, 2**63)
     vocabulary, network = parts.vocabulary, parts.network
@@ -88,7 +101,7 @@ def transliteration_subject(parts: Parts, text: TextLike | None = None, seed: in
     offsets = offsets_of([len(line) for line in lines])
     chunks = ("".join(lines[at : at + _CHUNK_LINES]) for at in range(0, len(lines), _CHUNK_LINES))
     inputs = np.concatenate([vocabulary.encode(code_points(c)).astype(np.int16) for c in chunks])
-    outputs = _own_labels(parts, inputs, offsets) if drawn is None else drawn
+    outputs = _own_labels(network, inputs, offsets, workers) if drawn is None else drawn
 
     def ragged(sequences: Lengths) -> Ragged:
         steps, lengths = steps_of(offsets, sequences)

@@ -68,6 +68,7 @@ def _print_details(details: dict[str, Any]) -> None:
 @click.option("--top", type=click.IntRange(1), metavar="K", help="Neurons to list in each group.")
 @options.seed
 @options.threads
+@options.scheduler
 @options.as_json
 def command(
     input: str | None,
@@ -80,6 +81,7 @@ def command(
     search: tuple[str, ...],
     top: int | None,
     seed: int,
+    scheduler: str | None,
     as_json: bool,
 ) -> None:
     """Show which neurons decide that INPUT becomes OUTPUT, or do so for all pairs.
@@ -91,7 +93,9 @@ def command(
     if search and input is None and path is None:
         raise click.UsageError("--search needs INPUT and OUTPUT, or -o with an .html file")
     options.check_output(path, text, model)
-    result: Explanation | Report = explain(model, input, output, text=text, seed=seed)
+    result: Explanation | Report = explain(
+        model, input, output, text=text, seed=seed, scheduler=scheduler
+    )
     details: dict[str, Any] = {}
     if isinstance(result, Report):
         for pattern in search:

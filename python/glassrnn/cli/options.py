@@ -50,6 +50,9 @@ convert_all = click.option("--convert-all", is_flag=True, help="Keep no word in 
 precision = click.option(
     "--precision", type=click.Choice(["int8", "float32"]), default="int8", show_default=True
 )
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Compute on this Dask scheduler's workers."
+)
 seed = click.option("--seed", default=0, show_default=True, metavar="N", help="For random draws.")
 
 

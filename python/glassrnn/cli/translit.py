@@ -1,18 +1,33 @@
-import json
-from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
 
 import click
 
-import glassrnn
 from glassrnn.cli import options
-from glassrnn.storage.text import read_blocks, read_lines
+from glassrnn.storage.text import STANDARD_INPUT
+from glassrnn.translit.files import Restoration, restore_files
 from glassrnn.translit.model import load
+from glassrnn.workers import workers_of
+
+
+def _check_request(files: tuple[str, ...], output: str | None, output_dir: str | None) -> None:
+    if output_dir is None:
+        for path in files:
+            if path != STANDARD_INPUT and Path(path).is_dir():
+                raise click.UsageError(f"{path}: is a folder, which needs --output-dir")
+    elif output is not None:
+        raise click.UsageError("give either -o or --output-dir")
+    elif not files or STANDARD_INPUT in files:
+        raise click.UsageError("--output-dir needs files or folders, not standard input")
 
 
 @click.command("translit")
-@options.files
+@click.argument("files", nargs=-1, type=click.Path(exists=True, allow_dash=True))
 @options.model
 @click.option("-o", "--output", metavar="FILE", help="Write here instead of standard output.")
+@click.option(
+    "--output-dir", metavar="FOLDER", help="Write a file for each input, unless it is finished."
+)
 @click.option("--top", type=int, metavar="K", help="Give each line's K best, with probabilities.")
 @click.option(
     "--dictionary", type=options.READABLE, help="A table of words that override the model."
@@ -21,44 +36,35 @@ from glassrnn.translit.model import load
 @options.precision
 @options.as_json
 @options.threads
+@options.scheduler
 def command(
     files: tuple[str, ...],
     model: str,
     output: str | None,
+    output_dir: str | None,
     top: int | None,
     dictionary: str | None,
     convert_all: bool,
     precision: str,
     as_json: bool,
+    scheduler: str | None,
 ) -> None:
     """Restore romanized text, from FILES or standard input.
 
     The output has the input's lines. With --top, each is text, tab, probability, tab, and so on;
-    with --json, an object with the text, its words' confidence, and any candidates.
+    with --json, an object with the text, its words' confidence, and any candidates. With
+    --output-dir, FILES may be folders too.
     """
+    _check_request(files, output, output_dir)
     options.check_output(output, model, dictionary)
     restorer = load(model, precision=precision, dictionary=dictionary, convert_all=convert_all)
-    if top is None and not as_json:
-        blocks = options.one_after_another(map(restorer, read_blocks(path)) for path in files)
-    else:
-        restorer.candidates("", 1 if top is None else top)  # refuses a bad K even without input
-        blocks = _detailed(restorer, files, top, as_json)
-    options.write_text(blocks, output)
-
-
-def _detailed(
-    restorer: glassrnn.Transliterator, files: tuple[str, ...], top: int | None, as_json: bool
-) -> Iterator[str]:
-    for line in (line for path in files for line in read_lines(path)):
-        candidates = restorer.candidates(line, top) if top else []
-        if as_json:
-            facts: dict[str, object] = {
-                "text": candidates[0][0] if top else restorer(line),
-                "words": [word._asdict() for word in restorer.words(line)],
-            }
-            if top:
-                facts["candidates"] = [{"text": text, "probability": p} for text, p in candidates]
-            yield json.dumps(facts, ensure_ascii=False) + "\n"
-        else:
-            cells = (f"{text.expandtabs(1)}\t{p:.4g}" for text, p in candidates if line)
-            yield "\t".join(cells) + "\n"
+    if output_dir is not None:
+        written, skipped = restore_files(
+            restorer, files, output_dir, top=top, as_json=as_json, scheduler=scheduler
+        )
+        counts = f"{len(written):,} written, {len(skipped):,} already finished"
+        click.echo(f"{output_dir}: {counts}", err=True)
+        return
+    restoration = Restoration(restorer, top, as_json)
+    with closing(restoration.of_files(files or [STANDARD_INPUT], workers_of(scheduler))) as texts:
+        options.write_text(options.one_after_another(texts), output)

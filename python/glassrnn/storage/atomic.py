@@ -1,8 +1,9 @@
 """Writing a file so that it is whole and new, or else left as it was."""
 
 import os
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -43,6 +44,16 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_partial_files(paths: Iterable[Path]) -> None:
+    """Remove what `replacing` left behind for these paths when its process was killed."""
+    stems = {(target.parent, target.name[:100]) for target in map(Path.resolve, paths)}
+    for folder in {folder for folder, _ in stems}:
+        for partial in folder.glob(".*.partial"):
+            match = re.fullmatch(r"\.(.+)\.[0-9a-f]{8}\.partial", partial.name)
+            if match and (folder, match[1]) in stems:
+                partial.unlink(missing_ok=True)
 
 
 def write_file(path: PathLike, content: bytes) -> None:

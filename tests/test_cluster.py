@@ -1,0 +1,215 @@
+"""A real Dask scheduler and two worker processes on loopback, in a folder of their own."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from itertools import count, islice
+from pathlib import Path
+
+import distributed
+import glassrnn
+import pytest
+from glassrnn import InputError, cluster
+from glassrnn.analysis import subject
+from glassrnn.workers import workers_of
+
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+class Machines:
+    def __init__(self, folder):
+        self._folder, self.workers = folder, {}
+        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", "address")
+        self._names = map(str, count())
+
+    def _start(self, program, *arguments):
+        command = [sys.executable, "-m", f"distributed.cli.dask_{program}", *LOOPBACK, *arguments]
+        with (self._folder / "log").open("ab") as log:
+            return subprocess.Popen(command, cwd=self._folder, stderr=log)
+
+    def connect(self):
+        file = self._folder / "address"
+        while not (file.exists() and file.read_text().endswith("}")):
+            assert self.scheduler.poll() is None, (self._folder / "log").read_text()
+            time.sleep(0.05)
+        self.address = json.loads(file.read_text())["address"]
+        self.client = distributed.Client(self.address, set_as_default=False)
+
+    def with_two_workers(self):
+        self.workers = {name: own for name, own in self.workers.items() if own.poll() is None}
+        for name in islice(self._names, 2 - len(self.workers)):
+            options = ["--name", name, "--no-nanny", "--nthreads", "1", "--local-directory", "."]
+            self.workers[name] = self._start("worker", self.address, *options)
+        self.client.wait_for_workers(2, timeout=120)
+        return self
+
+    @contextmanager
+    def losing_a_worker(self, at_task):
+        """One worker is killed as it starts its nth share of the work."""
+        name, process = next(iter(self.workers.items()))
+
+        class Killer(distributed.WorkerPlugin):
+            started = 0
+
+            def transition(self, key, start, finish, **_):
+                self.started += finish == "executing" and key.startswith("call-")
+                if self.started == at_task:
+                    os.kill(os.getpid(), signal.SIGKILL)
+
+        def install(dask_worker):
+            if str(dask_worker.name) == name:
+                dask_worker.plugins["killer"] = Killer()
+
+        self.client.run(install)
+        yield
+        assert process.wait(10) == -signal.SIGKILL
+
+    def stop(self):
+        for process in (*self.workers.values(), self.scheduler):
+            process.kill()
+            process.wait()
+
+
+@contextmanager
+def started(folder):
+    machines = Machines(folder)
+    try:
+        machines.connect()
+        with machines.client:
+            yield machines
+    finally:
+        machines.stop()
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with started(tmp_path_factory.mktemp("cluster")) as machines:
+        yield machines
+
+
+@pytest.fixture
+def machines(running):
+    return running.with_two_workers()
+
+
+@pytest.fixture
+def corpus(tmp_path, monkeypatch, typed, tiny):
+    """Relative paths, which lead nowhere from the workers' folder."""
+    monkeypatch.chdir(tmp_path)
+    tiny.save("my.model")
+    Path("words.tsv").write_text("barev\tողջույն\n", "utf-8")
+    Path("in").mkdir()
+    Path("in/huge.txt").write_text("\r\n".join(typed * 130), "utf-8", newline="")
+    Path("in/empty.txt").touch()
+    Path("in/utf16.txt").write_text("barev dzez", "utf-16")
+    for number in range(30):
+        Path(f"in/{number}.txt").write_text("\n".join(typed[number::30]), "utf-8")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).glob("*.txt")}
+
+
+def test_a_scheduler_without_workers_is_refused(running, monkeypatch):
+    assert not running.workers, "this test must be the first"
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    with pytest.raises(InputError, match="has no workers"):
+        workers_of(running.client)
+
+
+def test_files_equal_the_local_ones_though_a_worker_is_killed(cli, machines, corpus):
+    command = ["translit", "in", "-m", "my.model", "--dictionary", "words.tsv", "--output-dir"]
+    cli(*command, "here")
+    remote = [*command, "there", "--scheduler", machines.address]
+    with machines.losing_a_worker(at_task=2):
+        assert cli(*remote).stderr == "there: 33 written, 0 already finished\n"
+    assert contents("there") == contents("here")
+    assert contents("there")["utf16.txt"].decode().startswith("ողջույն")
+
+    before = Path("there/huge.txt").stat()
+    Path("in/7.txt").write_text("barev")
+    assert "1 written, 32 already finished" in cli(*remote).stderr
+    assert Path("there/huge.txt").stat().st_mtime_ns == before.st_mtime_ns
+    assert contents("there")["7.txt"].decode() == "ողջույն"
+
+
+def test_one_stream_equals_the_local_one(cli, machines, corpus):
+    command = ["translit", "in/utf16.txt", "in/empty.txt", "-", "in/3.txt", "--top", 3, "--json"]
+    remote = cli(*command, "--scheduler", machines.address, stdin="vonc es\n\nlav")
+    assert (remote.stdout, remote.stderr) == (cli(*command, stdin="vonc es\n\nlav").stdout, "")
+
+
+def test_the_files_before_a_bad_one_are_finished(machines, corpus, tiny):
+    Path("bad.txt").write_bytes(b"lav\n\xff")
+    with pytest.raises(InputError, match=r"bad\.txt, line 2"):
+        glassrnn.restore_files(tiny, ["in/1.txt", "bad.txt"], "out", scheduler=machines.client)
+    assert list(contents("out")) == ["1.txt"]
+    assert glassrnn.restore_files(tiny, "in/1.txt", "out").skipped
+
+
+def test_both_workers_work_and_an_endless_input_is_read_as_needed(machines):
+    read = count()
+    results = workers_of(machines.client).map(lambda item: (item, os.getpid()), read)
+    items, processes = zip(*islice(results, 20), strict=True)
+    results.close()
+    assert items == tuple(range(20))
+    assert set(processes) == {process.pid for process in machines.workers.values()}
+    assert next(read) <= 20 + 2 * cluster.TASKS_PER_WORKER
+
+
+def test_explain_equals_the_local_one_though_a_worker_is_killed(cli, machines, corpus, typed):
+    repeats = 2 * subject.FEWEST_SHARED_STEPS // len("".join(typed)) + 2
+    Path("latin.txt").write_text("\n".join(typed * repeats), "utf-8")
+    command = ["explain", "-m", "my.model", "e", "ե", "--text", "latin.txt", "--json"]
+    command += ["--neuron", "hidden:3"]
+    with machines.losing_a_worker(at_task=3):  # after the labels and the ranges: while counting
+        remote = cli(*command, "--scheduler", machines.address)
+    assert remote.stdout == cli(*command).stdout
+
+
+@pytest.mark.parametrize("kind", ["translit", "lstm"])
+def test_explain_from_python(machines, tiny, sample, monkeypatch, kind):
+    monkeypatch.setattr(subject, "FEWEST_SHARED_STEPS", 1000)
+    lines = sample("hy")
+    model = tiny
+    if kind == "lstm":
+        model = glassrnn.lm.train(lines, type="lstm", unit="char", hidden=8, epochs=1)
+    here = glassrnn.explain(model, text=lines)
+    there = glassrnn.explain(model, text=lines, scheduler=machines.client)
+    assert there.to_json(None) == here.to_json(None)
+    assert there.matching("[aա].").groups == here.matching("[aա].").groups
+
+
+def test_workers_of_another_version_are_refused(machines, monkeypatch):
+    workers = workers_of(machines.client)
+    monkeypatch.setattr(glassrnn, "__version__", "99")
+    with pytest.raises(InputError, match=r"has glassrnn \d.*; it needs glassrnn 99"):
+        workers_of(machines.client)
+    with pytest.raises(InputError, match="it needs glassrnn 99"):  # as one that joins later
+        list(workers.map(abs, [1]))
+
+
+def test_an_unreachable_scheduler_is_refused(hy, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(InputError, match=f"{address} did not answer"):
+            glassrnn.restore_files(hy, __file__, tmp_path / "out", scheduler=address)
+        for wrong in ("", "127.0.0.1:port", f"http://{address}"):
+            with pytest.raises(InputError, match="no usable address"):
+                workers_of(wrong)
+    assert not (tmp_path / "out").exists()
+
+
+def test_dask_is_needed_only_with_a_scheduler(cli, running, tmp_path):
+    for name in ("dask", "distributed"):  # `python -m` looks in the current folder first
+        (tmp_path / f"{name}.py").write_text("raise ModuleNotFoundError")
+    assert cli("translit", stdin="barev").stdout == "բարև"
+    error = cli("translit", "--scheduler", running.address, status=2).stderr
+    assert error == "glassrnn: a scheduler needs the dask extra: pip install distributed\n"
