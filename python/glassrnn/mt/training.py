@@ -44,7 +44,7 @@ class Settings(NamedTuple):
 DEFAULTS = {
     "attention": Settings(256, 0.25, 3e-3),
     "gru": Settings(512, 0.2, 2e-3),
-    "grconv": Settings(384, 0.15, 1.5e-3),
+    "grconv": Settings(256, 0.15, 3e-3),
 }
 
 

@@ -25,6 +25,17 @@ class _Pass(NamedTuple):
     undo_leaves: Backprop
 
 
+def _lean(weight: Floats) -> None:
+    """Have each unit lean left or right by its own amount, and so watch its own place in the text.
+
+    With random weights alone, nearly all paths to the root start at the middle of the sequence.
+    """
+    hidden = len(weight) - GATES
+    units, left = np.arange(hidden), np.linspace(-1, 2, hidden)  # even gates dilute it to 0..1
+    weight[units, units] += left
+    weight[units, units + hidden] += 1 - left
+
+
 class GrConv(Module):
     """The grConv of Cho et al. 2014: it merges neighbours, level by level, into one vector.
 
@@ -42,7 +53,9 @@ class GrConv(Module):
         self.input_size, self.hidden_size, self.batch_first = input_size, hidden_size, batch_first
         rng = None if seed is None else np.random.default_rng(seed)
         self.leaves = Linear(input_size, hidden_size, seed=rng)
-        self.weight = Parameter((hidden_size + GATES, 2 * hidden_size), hidden_size**-0.5, rng)
+        self.weight = Parameter(
+            (hidden_size + GATES, 2 * hidden_size), 0.3 * hidden_size**-0.5, rng, _lean
+        )
         self.bias = Parameter((hidden_size + GATES,))
 
     def _run(self, layout: Layout, recording: bool) -> _Pass:

@@ -1,6 +1,6 @@
 """Parameters, and the base of everything that has some."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
@@ -26,13 +26,22 @@ class Parameter:
     `value` is read-only, because the kernels keep packed copies of it: assign to change it.
     """
 
-    def __init__(self, shape: tuple[int, ...], bound: float = 0.0, seed: Seed = None) -> None:
-        """Values are uniform within `bound`, drawn only if none are assigned before first use."""
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        bound: float = 0.0,
+        seed: Seed = None,
+        adjust: Callable[[Floats], None] | None = None,
+    ) -> None:
+        """Values are drawn only if none are assigned before first use.
+
+        They are uniform within `bound`, and then `adjust` may change them in place.
+        """
         if min(shape) < 1 or np.prod(shape, dtype=float) > MOST_VALUES:
             raise InputError(f"a parameter holds 1 to {MOST_VALUES:,} values, not shape {shape}")
         self.shape = shape
         self.version = 0
-        self._bound = bound
+        self._bound, self._adjust = bound, adjust
         self._seed = None if seed is None else np.random.default_rng(seed).integers(1 << 62)
         self._value: Floats | None = None
         self._gradient: Floats | None = None
@@ -42,6 +51,8 @@ class Parameter:
         if self._value is None:
             rng = np.random.default_rng(self._seed)
             self._value = rng.uniform(-self._bound, self._bound, self.shape).astype(np.float32)
+            if self._adjust:
+                self._adjust(self._value)
         return self._value
 
     @property
