@@ -86,6 +86,6 @@ def test_explain_colours_the_encoders_own_values(trained, encoder):
     neuron = next(iter(report)).neuron("forward.output", 3)
     line = neuron["text"][0]
     assert line["tokens"][0] in ("the", "tom")
-    ids = trained(encoder).source_ids(" ".join(line["tokens"]).removesuffix("</s>"))
+    (ids,) = trained(encoder).source_ids([" ".join(line["tokens"]).removesuffix("</s>")])
     expected = network.encoder.layer(network.source(ids))[0][: len(line["values"]), 3]
     np.testing.assert_allclose(line["values"], expected, atol=0.05)

@@ -52,7 +52,7 @@ def test_scripts_that_moses_would_garble_come_back_whole(unit):
 
 def test_only_subwords_can_tell_new_words_apart(trained):
     def ids(unit):
-        return [trained("gru", unit).source_ids(word).tolist() for word in ("bat", "rock")]
+        return [own.tolist() for own in trained("gru", unit).source_ids(["bat", "rock"])]
 
     assert ids("word") == [[1, 0], [1, 0]]
     assert ids("subword")[0] != ids("subword")[1]

@@ -35,7 +35,7 @@ class Pyramid:
 
     def flows(self) -> list[Floats]:
         """Each node's share in the top one along kept edges. A merge takes half of each child."""
-        flows = [np.ones(1, np.float32)]
+        flows: list[Any] = [np.ones(1, np.float32)]
         for gates in reversed(self.kept_gates()):
             left, right = (
                 flows[0] * (gates[:, way] + gates[:, MERGE] / 2) for way in (LEFT, RIGHT)
@@ -97,7 +97,7 @@ def parse(model: Translator, sentence: str) -> Pyramid | Alignment:
     network, lexicon = model.network, model.lexicon
     if network.architecture.encoder == "gru":
         raise InputError("a gru encoder has no parse; train with the encoder grconv or attention")
-    source = model.source_ids(sentence)
+    (source,) = model.source_ids([sentence], ["the input"])
     if not 1 <= len(source) - 1 <= MOST_TOKENS:
         raise InputError(f"a parse takes 1 to {MOST_TOKENS} tokens, not {len(source) - 1}")
     tokens, ids = lexicon.source_tokens(sentence), model.search([source])[0][0].ids

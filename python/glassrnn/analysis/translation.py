@@ -34,7 +34,7 @@ def translation_subject(model: Translator, text: TextLike | None) -> Subject:
         raise InputError("a translator needs source sentences to read; give them with --text")
     if not (lines := corpus_lines(text)):
         raise InputError("the text is empty")
-    sources = [model.source_ids(line, number) for number, line in enumerate(lines, 1)]
+    sources = model.source_ids(lines)
     tokens = [[*lexicon.source_tokens(line), END_TOKEN] for line in lines]
     if layer.bidirectional:
         found = zip(sources, model.search(sources), strict=True)

@@ -45,11 +45,11 @@ def pyramid(tokens: Sequence[str], gates: Sequence[Floats], flows: Sequence[Floa
         axes = canvas(figure, width, count + 0.2, -1)
         axes.set_xlim((count - 1 - width) / 2, (count - 1 + width) / 2)
         axes.add_collection(LineCollection(lines, colors=colours, linewidths=widths))
-        axes.scatter(*np.reshape(joints, (-1, 2)).T, 12, POSITIVE, zorder=3)
+        axes.plot(*np.reshape(joints, (-1, 2)).T, "o", ms=3.5, c=POSITIVE)
         for level, own in enumerate(flows):
             edges = [MUTED if flow else OTHERS for flow in own]
-            x = np.arange(len(own)) + level / 2
-            axes.scatter(x, np.full(len(own), level), 45, "white", edgecolors=edges, zorder=4)
+            places = np.arange(len(own)) + level / 2
+            axes.scatter(places, [level] * len(own), 45, "white", edgecolors=edges, zorder=4)
         for index, label in enumerate(labels):
             axes.text(index, -0.5, label, size=10.5, ha="center", va="center")
         key = "orange merges two nodes, blue copies one; pale edges do not reach the top"

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from itertools import count
 from typing import Any
 
 import click
 
 from glassrnn import mt
 from glassrnn.cli import mt_train, options
-from glassrnn.errors import InputError
 from glassrnn.mt.evaluation import TOKENIZERS
 from glassrnn.mt.model import BEAM
 from glassrnn.storage.pictures import picture_format
@@ -69,11 +69,8 @@ def translate(
     def translated(file: str) -> Iterator[str]:
         for first, lines in read_line_blocks(file):
             for at in range(0, len(lines), LINES_AT_ONCE):
-                try:
-                    some = lines[at : at + LINES_AT_ONCE]
-                    found = model.n_best(some, k, beam=beam, first_line=first + at)
-                except InputError as error:
-                    raise InputError(f"{display_name(file)}, {error}") from None
+                places = (f"{display_name(file)}, line {n}" for n in count(first + at))
+                found = model.n_best(lines[at : at + LINES_AT_ONCE], k, beam=beam, places=places)
                 yield "".join(shown(own) + "\n" for own in found)
 
     options.write_text((block for file in files for block in translated(file)), output)

@@ -95,8 +95,10 @@ class AttendedContext(Context):
         if self._gradients is None:
             d_queries = _core.empty((len(self.weights), *queries.shape))
             self._gradients = d_queries, np.zeros_like(self._keys), np.zeros_like(queries)
-        step, (d_queries, *sums) = len(self._queries), self._gradients
-        self._native.backward(queries, self.weights[step], d_mix, d_queries[step], *sums, threads)
+        step, (d_queries, d_keys, d_scorers) = len(self._queries), self._gradients
+        self._native.backward(
+            queries, self.weights[step], d_mix, d_queries[step], d_keys, d_scorers, threads
+        )
         matrix = self._attention.query.packed(self._precision, transposed=True)
         matrix.multiply(d_queries[step], None, d_state, threads)
 

@@ -31,7 +31,7 @@ def evaluate(
     `tokenize` is sacrebleu's: by default "none" for tokenised references, and otherwise "13a".
     With `join`, the pairs are joined at random into sentences of up to that many words.
     """
-    from sacrebleu.metrics import BLEU
+    from sacrebleu.metrics.bleu import BLEU
 
     check_join(join)
     if tokenize not in (None, *TOKENIZERS):
@@ -42,8 +42,8 @@ def evaluate(
         tokenize = "none" if mostly_tokenised([row.targets[0] for row in rows]) else "13a"
     if join is not None:
         rows = _joined(rows, join)
-    sources = [row.source for row in rows]
-    outputs = [own[0].text for own in model.n_best(sources, 1, beam=beam)]
+    sources, places = [row.source for row in rows], [row.place for row in rows]
+    outputs = [own[0].text for own in model.n_best(sources, 1, beam=beam, places=places)]
     metric = BLEU(tokenize=tokenize, force=True)
 
     def score(chosen: Sequence[int]) -> dict[str, Any]:
@@ -79,6 +79,7 @@ def _joined(rows: list[Pair], most_words: int) -> list[Pair]:
         Pair(
             " ".join(rows[index].source for index in group),
             (" ".join(rows[index].targets[0] for index in group),),
+            place=rows[group[0]].place,
         )
         for group in groups
     ]

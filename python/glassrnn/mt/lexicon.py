@@ -9,7 +9,7 @@ import numpy as np
 
 from glassrnn.arrays import Ids
 from glassrnn.lm.vocabulary import UNKNOWN
-from glassrnn.mt.style import Style
+from glassrnn.mt.style import RULES, Style
 from glassrnn.mt.tokens import Subwords, Words
 
 UNITS = ("subword", "word")
@@ -92,4 +92,6 @@ class Lexicon(NamedTuple):
         )
         if not isinstance(known := source, Words):
             known = Words.from_stored(tensors.pop("vocabulary.known").tobytes())
-        return cls(source, target, known, Style(**config["style"]))
+        if (style := Style(**config["style"])).rules not in (None, *RULES):
+            raise InputError(f"it asks for unknown tokenising rules, {style.rules!r}")
+        return cls(source, target, known, style)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
+from itertools import count
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -26,6 +27,7 @@ MOST_TOKENS, MOST_CHARACTERS = 1000, 20_000  # in a sentence
 # What a thread takes on at once: enough to fill the products, and little enough to stay in cache.
 HYPOTHESES_AT_ONCE, TOKENS_AT_ONCE = 96, 2000
 _STREAM_CHARACTERS = 1 << 15
+_ADVICE = "put each on a line of its own"
 
 
 class Translation(NamedTuple):
@@ -63,13 +65,18 @@ class Translator:
         return self.n_best([sentence], k, beam=beam)[0]
 
     def n_best(
-        self, sentences: Iterable[str], k: int, *, beam: int = BEAM, first_line: int = 1
+        self,
+        sentences: Iterable[str],
+        k: int,
+        *,
+        beam: int = BEAM,
+        places: Iterable[str] | None = None,
     ) -> list[list[Translation]]:
-        """`candidates` for each of many sentences. Messages number them from `first_line`."""
+        """`candidates` for each of many sentences. `places` name them in messages."""
         check_range("k", k, 1, WIDEST_BEAM)
         check_range("beam", beam, 1, WIDEST_BEAM)
         lines = _texts(sentences)
-        sources = [self.source_ids(line, number) for number, line in enumerate(lines, first_line)]
+        sources = self.source_ids(lines, places)
         results = []
         for line, hypotheses in zip(lines, self.search(sources, max(beam, k)), strict=True):
             texts: dict[str, float] = {}
@@ -81,23 +88,26 @@ class Translator:
 
     def encode(self, text: str | Iterable[str]) -> Floats:
         """A sentence's fixed-length vector, or a row for each of several sentences."""
-        sources = [self.source_ids(line, number) for number, line in enumerate(_texts(text), 1)]
+        sources = self.source_ids(_texts(text))
         vectors = np.empty((len(sources), self.network.encoder.width), np.float32)
         with using_threads(self.threads):
             for chosen, batch in _batches(sources, range(len(sources)), HYPOTHESES_AT_ONCE):
                 vectors[chosen] = self.network.encode(batch).summary
         return vectors[0] if isinstance(text, str) else vectors
 
-    def source_ids(self, sentence: str, line: int = 1) -> Ids:
-        """What the encoder reads: the sentence's tokens and an end."""
-        if len(sentence) <= MOST_CHARACTERS:
-            ids = self.lexicon.source_ids(sentence)
-            if len(ids) <= MOST_TOKENS:
-                return np.append(ids, np.int32(END))
-        raise InputError(
-            f"line {line}: a sentence may have {MOST_TOKENS:,} tokens and {MOST_CHARACTERS:,}"
-            " characters; put each on a line of its own"
-        )
+    def source_ids(
+        self, sentences: Iterable[str], places: Iterable[str] | None = None
+    ) -> list[Ids]:
+        """What the encoder reads: each sentence's tokens and an end."""
+        sources = []
+        for sentence, place in zip(
+            sentences, places or map("line {}".format, count(1)), strict=False
+        ):
+            check_sentence(sentence, place)
+            if len(ids := self.lexicon.source_ids(sentence)) > MOST_TOKENS:
+                raise InputError(f"{place}: a sentence may have {MOST_TOKENS:,} tokens; {_ADVICE}")
+            sources.append(np.append(ids, np.int32(END)))
+        return sources
 
     def search(self, sources: Sequence[Ids], beam: int = BEAM) -> list[list[Hypothesis]]:
         """Each source's hypotheses as target ids, best first. An empty source stays empty."""
@@ -126,6 +136,15 @@ class Translator:
         )
 
 
+def check_sentence(sentence: str, place: str) -> None:
+    if len(sentence) > MOST_CHARACTERS:
+        raise InputError(f"{place}: a sentence may have {MOST_CHARACTERS:,} characters; {_ADVICE}")
+    try:
+        sentence.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"{place}: has a lone surrogate, which is not text") from None
+
+
 def _texts(given: Any) -> list[str]:
     if isinstance(given, bytes) or not isinstance(given, Iterable):
         raise TypeError(f"expected a str or several, got {type(given).__name__}")
@@ -143,8 +162,8 @@ def _batches(
     order, threads = sorted(wanted, key=lambda index: -len(sources[index])), get_threads()
     at = 0
     while at < len(order):
-        count = max(1, threads * min(most, TOKENS_AT_ONCE // len(sources[order[at]])))
-        chosen, at = order[at : at + count], at + count
+        size = max(1, threads * min(most, TOKENS_AT_ONCE // len(sources[order[at]])))
+        chosen, at = order[at : at + size], at + size
         yield chosen, nn.Ragged.from_sequences([sources[index] for index in chosen])
 
 

@@ -11,7 +11,7 @@ from glassrnn.errors import InputError
 from glassrnn.lm.vocabulary import END, UNKNOWN, Vocabulary
 
 MOST_WORDS, MOST_SUBWORDS = 30_000, 16_000
-MOST_LINES_FOR_SUBWORDS = 500_000
+MOST_LINES_FOR_SUBWORDS = 200_000
 WORD_START = "▁"
 
 
@@ -117,7 +117,4 @@ class Subwords:
 
 def _shown(pieces: Sequence[str]) -> list[str]:
     """A piece that goes on with a word starts with a dot: o ·bama."""
-    return [
-        piece[1:] or piece if piece[0] == WORD_START else "·" * (piece[0] != "<") + piece
-        for piece in pieces
-    ]
+    return [piece[1:] or piece if piece[0] == WORD_START else "·" + piece for piece in pieces]

@@ -11,7 +11,7 @@ from glassrnn.errors import InputError, check_range
 from glassrnn.mt.joining import check_join
 from glassrnn.mt.lexicon import UNITS, Lexicon
 from glassrnn.mt.libraries import require_libraries
-from glassrnn.mt.model import MOST_CHARACTERS, Translator
+from glassrnn.mt.model import Translator, check_sentence
 from glassrnn.mt.network import ENCODERS, Architecture, Network
 from glassrnn.storage.tables import Pair, PairsLike, as_pairs
 
@@ -131,8 +131,8 @@ def _one_target_each(pairs: PairsLike) -> list[Pair]:
         for target in row.targets
     ]
     for row in rows:
-        if max(len(row.source), len(row.targets[0])) > MOST_CHARACTERS:
-            raise InputError(f"{row.place}: a sentence may have {MOST_CHARACTERS:,} characters")
+        for sentence in (row.source, *row.targets):
+            check_sentence(sentence, row.place)
     if not rows:
         raise InputError("there is no pair to train on")
     return rows

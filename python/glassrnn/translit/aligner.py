@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glassrnn.arrays import Ids, Lengths
-from glassrnn.storage.tables import Pair
+from glassrnn.storage.tables import Pair, PairsLike
 from glassrnn.translit.draws import compiled
 from glassrnn.translit.labelled import (
     COPY,
@@ -26,7 +26,7 @@ from glassrnn.translit.labelled import (
     pack_label,
 )
 from glassrnn.translit.orthography import is_native
-from glassrnn.translit.pairs import PairsLike, read_translit_pairs
+from glassrnn.translit.pairs import read_translit_pairs
 from glassrnn.translit.romanizer import joined_label
 from glassrnn.translit.rules import Rules
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from glassrnn.errors import InputError, TrainingError, check_range
 from glassrnn.storage.atomic import PathLike
-from glassrnn.storage.tables import read_word_counts
+from glassrnn.storage.tables import PairsLike, read_word_counts
 from glassrnn.storage.text import TextLike, corpus_lines
 from glassrnn.training import Optimization, RunOptions, fit
 from glassrnn.translit.aligner import Alignment, align
@@ -22,7 +22,6 @@ from glassrnn.translit.labelled import Labelled
 from glassrnn.translit.material import Material
 from glassrnn.translit.model import Transliterator, as_model
 from glassrnn.translit.network import Network, Shape
-from glassrnn.translit.pairs import PairsLike
 from glassrnn.translit.parts import Parts
 from glassrnn.translit.romanizer import Romanizer
 from glassrnn.translit.rules import Rules, RulesLike, load_rules
