@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from glassrnn.arrays import Ids
+from glassrnn.errors import InputError
 from glassrnn.lm.vocabulary import UNKNOWN
 from glassrnn.mt.style import RULES, Style
 from glassrnn.mt.tokens import Subwords, Words
