@@ -6,6 +6,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from glassrnn.errors import InputError
@@ -102,12 +103,16 @@ def _one_script(cells: list[str]) -> bool:
     return len({cell.isascii() for cell in cells}) == 1
 
 
+def _shared(text: str, other: str) -> float:
+    """The share of a text's pairs of neighbouring letters that the other has too."""
+    own = set(pairwise(f" {text} "))
+    return len(own.intersection(pairwise(f" {other} "))) / len(own)
+
+
 def _check_references(rows: list[Row]) -> None:
     """Further references resemble the first; a column of notes does not."""
     further = [(row, cell) for row in rows for cell in row.cells[2:] if cell]
-    unlike = [
-        row for row, cell in further if len(set(cell) & set(row.cells[1])) * 2 < len(set(cell))
-    ]
+    unlike = [row for row, cell in further if _shared(cell, row.cells[1]) < 1 / 3]
     if len(unlike) * 2 > len(further):
         raise InputError(
             f"{unlike[0].place}: the cells after the second are neither a count nor further"
