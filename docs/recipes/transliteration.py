@@ -98,6 +98,7 @@ def scores(model: glassrnn.Transliterator, data: Path, language: str) -> dict[st
 @click.option("--resume", is_flag=True, help="Go on from the checkpoints in the current folder.")
 @click.option("--threads", default=1, help="The weights come out the same with any number.")
 def main(data: Path, names: tuple[str, ...], folder: Path, resume: bool, threads: int) -> None:
+    folder.mkdir(exist_ok=True)
     credits = json.loads((HERE / "credits.json").read_text(encoding="utf-8"))
     for name in names:
         language, checkpoint = name[:2], Path(f"{name}.checkpoint")
