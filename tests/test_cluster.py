@@ -2,6 +2,8 @@
 
 import os
 import socket
+import subprocess
+import sys
 from itertools import count, islice
 from pathlib import Path
 
@@ -40,13 +42,6 @@ def corpus(tmp_path, monkeypatch, typed, tiny):
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in Path(folder).glob("*.txt")}
-
-
-def test_a_scheduler_without_workers_is_refused(running, monkeypatch):
-    assert not running.workers, "this test must be the first"
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
-    with pytest.raises(InputError, match="has no workers"):
-        workers_of(running.client)
 
 
 def test_files_equal_the_local_ones_though_a_worker_is_killed(cli, machines, corpus):
@@ -132,6 +127,35 @@ def test_an_unreachable_scheduler_is_refused(hy, tmp_path, monkeypatch):
             with pytest.raises(InputError, match="no usable address"):
                 workers_of(wrong)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_scheduler_without_workers_is_an_error(machines, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "REPLACEMENT_SECONDS", 0.2)
+    results = workers_of(machines.client).map(abs, count())
+    next(results)
+    for process in machines.workers.values():
+        process.kill()
+        process.wait()
+    with pytest.raises(InputError, match="has no workers"):
+        list(results)
+    with pytest.raises(InputError, match="has no workers"):
+        workers_of(machines.client)
+
+
+def test_losing_the_scheduler_is_one_line_and_keeps_the_old_output(tmp_path):
+    (tmp_path / "out.txt").write_text("old")
+    with started(tmp_path) as own:
+        command = [sys.executable, "-m", "glassrnn", "translit", "-o", tmp_path / "out.txt"]
+        command += ["--scheduler", own.with_two_workers().address]
+        own.client.close()
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+            run.stdin.write(b"barev dzez\n" * 100_000)  # returns once the job has read most of it
+            own.scheduler.kill()
+            own.scheduler.wait()
+            error = run.communicate(b"barev\n", timeout=120)[1].decode()
+    assert error == f"glassrnn: the scheduler {own.address} went away or cancelled the job\n"
+    assert (run.returncode, (tmp_path / "out.txt").read_text()) == (2, "old")
 
 
 def test_dask_is_needed_only_with_a_scheduler(cli, running, tmp_path):

@@ -129,11 +129,11 @@ class Cluster:
                 raise ClusterError(
                     "one task killed several workers in turn; they may need more memory"
                 ) from None
-            except (
-                CancelledError,
-                distributed.comm.CommClosedError,
-                distributed.client.ClosedClientError,
-            ):
+            except Exception as error:
+                # Without its scheduler, each call of a client fails in another way.
+                cut_off = isinstance(error, CancelledError | distributed.comm.CommClosedError)
+                if client.status == "running" and not cut_off:
+                    raise
                 raise ClusterError(f"{self._name} went away or cancelled the job") from None
 
     def _wait_for_workers(self, client: distributed.Client, seconds: float) -> list[str]:
@@ -147,9 +147,11 @@ class Cluster:
     def _results(self, client: distributed.Client, task: distributed.Future) -> Any:
         while True:
             try:
-                return pickle.loads(task.result(timeout=1))
+                task.exception(timeout=1)  # on `result`, a timeout would also cut a long transfer
             except TimeoutError:
                 self._wait_for_workers(client, REPLACEMENT_SECONDS)
+            else:
+                return pickle.loads(task.result())
 
     def count(self) -> int:
         with self._connected() as client:

@@ -16,6 +16,16 @@ from glassrnn.storage.text import STANDARD_INPUT, corpus_lines
 
 READABLE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
+
+def _quieting_dask(_context: Any, _option: Any, address: str | None) -> str | None:
+    """Dask logs tracebacks for the failures that we name in one line."""
+    if address is not None:
+        import logging
+
+        logging.disable(logging.ERROR)
+    return address
+
+
 files = click.argument(
     "files", nargs=-1, type=READABLE, callback=lambda *given: given[2] or (STANDARD_INPUT,)
 )
@@ -51,7 +61,10 @@ precision = click.option(
     "--precision", type=click.Choice(["int8", "float32"]), default="int8", show_default=True
 )
 scheduler = click.option(
-    "--scheduler", metavar="ADDRESS", help="Compute on this Dask scheduler's workers."
+    "--scheduler",
+    metavar="ADDRESS",
+    callback=_quieting_dask,
+    help="Compute on this Dask scheduler's workers.",
 )
 seed = click.option("--seed", default=0, show_default=True, metavar="N", help="For random draws.")
 
