@@ -26,22 +26,50 @@ GLASSRNN_DECLARE(avx512bf16)
 GLASSRNN_DECLARE(neon)
 GLASSRNN_DECLARE(neondot)
 
+#if defined(GLASSRNN_X86)
+namespace {
+
+constexpr unsigned kAvxRegisters = 0x06, kAvx512Registers = 0xe6;
+
+struct Features {
+  unsigned eax, ebx, ecx, edx;
+};
+
+Features features(unsigned leaf, unsigned subleaf) {
+  Features bits{};
+  __get_cpuid_count(leaf, subleaf, &bits.eax, &bits.ebx, &bits.ecx, &bits.edx);
+  return bits;
+}
+
+// Those that the operating system keeps across a switch of threads. Needs OSXSAVE.
+unsigned saved_registers() {
+  unsigned low, high;
+  __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+  return low;
+}
+
+bool has(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
+
+}  // namespace
+#endif
+
 std::vector<const Kernels*> supported_kernels() {
   std::vector<const Kernels*> sets{&generic::table};
 #if defined(GLASSRNN_X86)
-  // These built-ins also check that the operating system saves the wide registers.
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return sets;
+  // Not __builtin_cpu_supports: it needs a runtime library that clang-cl does not link.
+  const Features basic = features(1, 0), extended = features(7, 0), newer = features(7, 1);
+  if (!has(basic.ecx, bit_OSXSAVE | bit_AVX | bit_FMA) || !has(extended.ebx, bit_AVX2) ||
+      !has(saved_registers(), kAvxRegisters))
+    return sets;
   sets.push_back(&avx2::table);
-  unsigned eax = 0, ebx, ecx, edx;
-  __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx);  // older clang has no built-in for AVX-VNNI
-  if (eax & bit_AVXVNNI) sets.push_back(&avxvnni::table);
-  if (!__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512dq") ||
-      !__builtin_cpu_supports("avx512vl"))
+  if (has(newer.eax, bit_AVXVNNI)) sets.push_back(&avxvnni::table);
+  if (!has(extended.ebx, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL) ||
+      !has(saved_registers(), kAvx512Registers))
     return sets;
   sets.push_back(&avx512::table);
-  if (!__builtin_cpu_supports("avx512vnni")) return sets;
+  if (!has(extended.ecx, bit_AVX512VNNI)) return sets;
   sets.push_back(&avx512vnni::table);
-  if (__builtin_cpu_supports("avx512bf16")) sets.push_back(&avx512bf16::table);
+  if (has(newer.eax, bit_AVX512BF16)) sets.push_back(&avx512bf16::table);
 #elif defined(GLASSRNN_ARM)
   sets.push_back(&neon::table);
 #if defined(__linux__)
