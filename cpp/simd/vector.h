@@ -14,7 +14,11 @@
 #endif
 
 #define GLASSRNN_LAMBDA __attribute__((always_inline))
+#ifdef GLASSRNN_SANITIZE
+#define GLASSRNN_UNROLL  // the same accesses, compiled in half the time
+#else
 #define GLASSRNN_UNROLL _Pragma("GCC unroll 16")
+#endif
 
 namespace glassrnn::GLASSRNN_ISA {
 
