@@ -36,12 +36,14 @@ def scheduler(tmp_path_factory):
         yield machines.with_two_workers().address
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples(page, tmp_path, request):
     furnish(tmp_path, page, ROOT)
     environment = os.environ | {
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
         "PYTHONPATH": str(Path(__file__).parent / "hurry"),
+        # A translator that has learned nothing has nothing to explain.
+        "EPOCHS": "8" if page.name == "translation.md" else "0.2",
     }
     for language, code in examples(page):
         assert "transliteration.py" not in code or "--folder" in code, "it would replace our models"
