@@ -1,6 +1,7 @@
 #include "search/beam.h"
 
 #include "bindings/arrays.h"
+#include "bindings/gil.h"
 
 namespace glassrnn {
 namespace {
@@ -11,7 +12,7 @@ py::array advance(Beam& beam, const py::array& logits, int threads) {
   const Index tokens = logits.shape(1);
   require(tokens > Beam::kUnknown, "logits", "need columns for the end and the unknown token");
   {
-    py::gil_scoped_release released;
+    WithoutGil released;
     beam.advance(rows, tokens, threads);
   }
   const Index count = std::ssize(beam.live());

@@ -1,5 +1,6 @@
 // A translator's decoder, a step at a time: its attention, and its cell.
 #include "bindings/arrays.h"
+#include "bindings/gil.h"
 #include "layers/recurrent.h"
 #include "runtime/dispatch.h"
 #include "runtime/pool.h"
@@ -81,7 +82,7 @@ class Attended {
 
   template <class Task>
   void share_out(Index rows, int threads, Task task) const {
-    py::gil_scoped_release released;
+    WithoutGil released;
     parallel_ranges(rows, threads, double(rows * longest_ * shared_.value_width) / 16, task);
   }
 
@@ -110,7 +111,7 @@ void step_forward(const RecurrentLayer& layer, const py::array& projected, py::a
   const Index rows = state.shape(0), width = layer.shape().gates * layer.hidden();
   const LayerInput input{read_rows(projected, "the gates", rows, width), nullptr};
   const Rows output = write_rows(y, "y", rows, layer.hidden());
-  py::gil_scoped_release released;
+  WithoutGil released;
   layer.forward(Batch::time_major(1, rows), input, output, &arrays, threads);
 }
 
@@ -122,7 +123,7 @@ void step_backward(const RecurrentLayer& layer, const std::vector<const Matrix*>
   const Index rows = d_state.shape(0), width = layer.shape().gates * layer.hidden();
   arrays.d_projected = arrays.d_recurrent = write_rows(d_projected, "d_projected", rows, width);
   const ConstRows d_output = read_rows(dy, "dy", rows, layer.hidden());
-  py::gil_scoped_release released;
+  WithoutGil released;
   layer.backward(Batch::time_major(1, rows), {transposed}, d_output, &arrays, threads);
 }
 

@@ -1,4 +1,5 @@
 #include "bindings/arrays.h"
+#include "bindings/gil.h"
 #include "runtime/dispatch.h"
 #include "runtime/pool.h"
 
@@ -9,7 +10,7 @@ void log_softmax(py::array logits, int threads) {
   const Rows values = write_rows(logits, "logits");
   const Index rows = logits.shape(0), columns = logits.shape(1);
   require(columns > 0, "logits", "must have a column");
-  py::gil_scoped_release released;
+  WithoutGil released;
   parallel_ranges(rows, threads, double(rows * columns) / 4, [&](Index begin, Index end) {
     for (Index row = begin; row < end; ++row) kernels().log_softmax(values[row], columns);
   });
@@ -27,7 +28,7 @@ py::array dropout(const py::array& x, float rate, uint32_t seed, int threads) {
   float* to = write_values<float>(y, "y");
   const Index count = x.size();
   {
-    py::gil_scoped_release released;
+    WithoutGil released;
     parallel_ranges(count, threads, double(count) / 8, [&](Index begin, Index end) {
       kernels().dropout(from + begin, to + begin, end - begin, seed + uint32_t(begin), rate);
     });

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "bindings/arrays.h"
+#include "bindings/gil.h"
 #include "runtime/dispatch.h"
 #include "runtime/pool.h"
 
@@ -23,16 +24,28 @@ Index bins_of(const py::array& counts) {
   return counts.shape(1);
 }
 
+Selection some_rows(Selection from, Index begin, Index end) {
+  from.rows = end - begin;
+  if (from.chosen)
+    from.chosen += begin;
+  else
+    from.values = from.values.from(begin);
+  return from;
+}
+
 // Runs task(part, its first column) over parts that are whole cache lines wide.
 template <class Task>
 void share_columns(const Selection& from, int threads, Task task) {
-  py::gil_scoped_release released;
-  parallel_ranges(divide_up(from.columns, kLineFloats), threads,
-                  double(from.rows * from.columns) / 4, [&](Index begin, Index end) {
-                    const Index first = begin * kLineFloats;
-                    const Index columns = std::min(end * kLineFloats, from.columns) - first;
-                    task({from.values.from(0, first), from.chosen, from.rows, columns}, first);
-                  });
+  WithoutGil released;
+  const double cost = double(from.rows * std::max(from.columns, kLineFloats)) / 4;
+  parallel_ranges(divide_up(from.columns, kLineFloats), threads, cost, [&](Index begin, Index end) {
+    const Index first = begin * kLineFloats;
+    const Index columns = std::min(end * kLineFloats, from.columns) - first;
+    const Selection own{from.values.from(0, first), from.chosen, from.rows, columns};
+    // Each stretch brings every counter into cache anew, so it must have many rows.
+    in_stretches(from.rows, 8192, cost,
+                 [&](Index row, Index last) { task(some_rows(own, row, last), first); });
+  });
 }
 
 void widen_range(const py::array& values, const std::optional<py::array>& rows, py::array low,
@@ -67,10 +80,12 @@ py::array_t<double> for_each_neuron(const py::array& a, const py::array& b, int 
   py::array_t<double> result(neurons);
   double* numbers = result.mutable_data();
   {
-    py::gil_scoped_release released;
+    WithoutGil released;
     parallel_ranges(neurons, threads, double(neurons * bins) / 4, [&](Index begin, Index end) {
-      for (Index n = begin; n < end; ++n)
-        numbers[n] = measure(first + n * bins, second + n * bins, bins);
+      in_stretches(end - begin, 1, double(neurons * bins), [&](Index from, Index to) {
+        for (Index n = begin + from; n < begin + to; ++n)
+          numbers[n] = measure(first + n * bins, second + n * bins, bins);
+      });
     });
   }
   return result;

@@ -1,6 +1,7 @@
 #include "layers/matrix.h"
 
 #include "bindings/arrays.h"
+#include "bindings/gil.h"
 #include "runtime/dispatch.h"
 #include "runtime/pool.h"
 
@@ -14,7 +15,7 @@ std::shared_ptr<Matrix> pack(const py::array& weights, bool transposed, Precisio
   const ConstRows source = read_rows(weights, "weights");
   require(weights.size() > 0, "weights", "must not be empty");
   const Index inputs = weights.shape(!transposed), outputs = weights.shape(transposed);
-  py::gil_scoped_release released;
+  WithoutGil released;
   return std::make_shared<Matrix>(source, inputs, outputs, transposed, precision, threads);
 }
 
@@ -26,7 +27,7 @@ py::array multiply(const Matrix& matrix, const py::array& x, const Optional& bia
   py::array y = add_to ? *add_to : new_array({rows, matrix.outputs()});
   const Rows output = write_rows(y, "the output", rows, matrix.outputs());
   {
-    py::gil_scoped_release released;
+    WithoutGil released;
     matrix.multiply({.rows = rows,
                      .input = input,
                      .output = output,
@@ -48,7 +49,7 @@ void add_outer_product(py::array gradient, Optional bias_gradient, const py::arr
   outer.d_output = read_rows(dy, "dy", outer.rows, outer.outputs);
   if (bias_gradient)
     outer.bias_gradient = write_values<float>(*bias_gradient, "the bias", outer.outputs);
-  py::gil_scoped_release released;
+  WithoutGil released;
   add_outer(outer, threads);
 }
 
@@ -62,7 +63,7 @@ void add_rows(py::array to, const Optional& to_ids, const py::array& from, const
   if (!from_ids) require_size(from.shape(0), rows, "the source", "rows");
   const int32_t* targets = to_ids ? read_ids(*to_ids, "ids", rows, to.shape(0)) : nullptr;
   const int32_t* sources = from_ids ? read_ids(*from_ids, "ids", rows, from.shape(0)) : nullptr;
-  py::gil_scoped_release released;
+  WithoutGil released;
   constexpr Index kStrip = 64;
   parallel_ranges(
       divide_up(columns, kStrip), threads, double(rows * columns) / 8, [&](Index begin, Index end) {
@@ -74,7 +75,7 @@ void add_rows(py::array to, const Optional& to_ids, const py::array& from, const
 void apply_tanh(py::array x, Precision precision, int threads) {
   const Rows values = write_rows(x, "x");
   const Index rows = x.shape(0), columns = x.shape(1);
-  py::gil_scoped_release released;
+  WithoutGil released;
   parallel_ranges(rows, threads, double(rows * columns) / 8, [&](Index begin, Index end) {
     kernels().apply_tanh(values.from(begin), end - begin, columns, precision != Precision::float32);
   });
@@ -87,7 +88,7 @@ py::array tanh_backward(const py::array& y, const py::array& dy, int threads) {
   py::array dx = new_array({rows, columns});
   const Rows d_input = write_rows(dx, "dx");
   {
-    py::gil_scoped_release released;
+    WithoutGil released;
     parallel_ranges(rows, threads, double(rows * columns) / 8, [&](Index begin, Index end) {
       kernels().tanh_backward(output.from(begin), d_output.from(begin), d_input.from(begin),
                               end - begin, columns);

@@ -1,5 +1,6 @@
 // The Turing machine's memory, a step at a time. Every array has a row for each sequence.
 #include "bindings/arrays.h"
+#include "bindings/gil.h"
 #include "runtime/dispatch.h"
 #include "runtime/pool.h"
 
@@ -36,7 +37,7 @@ struct Steps {
 
   template <class Task>
   void share_out(int threads, Task task) const {
-    py::gil_scoped_release released;
+    WithoutGil released;
     parallel_ranges(count, threads, double(count * shape.rows * shape.width) / 2, task);
   }
 };

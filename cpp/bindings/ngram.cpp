@@ -1,5 +1,5 @@
 #include "bindings/arrays.h"
-#include "bindings/interrupt.h"
+#include "bindings/gil.h"
 #include "ngram/arpa.h"
 #include "ngram/kneser_ney.h"
 #include "ngram/model.h"
@@ -21,6 +21,7 @@ Arrays to_arrays(std::vector<Table> tables) {
     arrays.emplace_back(py::array_t<Token>({count, order}, table.tokens.data()),
                         py::array_t<float>({count, Index{2}}, weights));
     table = Table();
+    check_signals();
   }
   return arrays;
 }
@@ -33,6 +34,7 @@ std::vector<TableView> view(const Arrays& arrays, Index vocabulary) {
     const float* pairs = read_values<float>(weights, "the weights", 2 * count);
     tables.push_back({read_ids(tokens, "the n-grams", count * order, vocabulary),
                       reinterpret_cast<const Weights*>(pairs), count});
+    check_signals();
   }
   require(vocabulary > kUnknown, "the vocabulary", "is too small");
   require_size(tables[0].count, vocabulary, "the model", "unigrams");
@@ -51,8 +53,8 @@ py::tuple kneser_ney(const py::array& ids, Index vocabulary, int order) {
   require(order >= 1 && order <= kMostOrders, "the order", "is out of range");
   Estimate estimate;
   {
-    py::gil_scoped_release released;
-    estimate = estimate_kneser_ney(text, vocabulary, order, InterruptCheck());
+    WithoutGil released;
+    estimate = estimate_kneser_ney(text, vocabulary, order);
   }
   py::list discounts;
   for (const Discounts& own : estimate.discounts)
@@ -64,8 +66,8 @@ py::tuple parse_arpa(const py::bytes& content) {
   const std::string_view text = content;
   Arpa arpa;
   {
-    py::gil_scoped_release released;
-    arpa = read_arpa(text, InterruptCheck());
+    WithoutGil released;
+    arpa = read_arpa(text);
   }
   return py::make_tuple(arpa.spellings, to_arrays(std::move(arpa.tables)));
 }
@@ -73,7 +75,7 @@ py::tuple parse_arpa(const py::bytes& content) {
 void format_arpa(const Arrays& arrays, const std::vector<std::string>& spellings,
                  const py::function& write) {
   write_arpa(view(arrays, std::ssize(spellings)), spellings,
-             [&](std::string_view piece) { write(py::bytes(piece)); });
+             [&](std::string_view piece) { check_signals(), write(py::bytes(piece)); });
 }
 
 // Valid for as long as `text` lives.
@@ -86,14 +88,24 @@ std::string_view utf8(py::handle text) {
   return {bytes, size_t(size)};
 }
 
+double score_line(const Model& model, py::handle text) {
+  const std::string_view line = utf8(text);
+  // A sentence takes less time than releasing the GIL would.
+  std::optional<WithoutGil> released;
+  if (line.size() > 4096) released.emplace();
+  return model.score_line(line);
+}
+
 std::vector<double> score_lines(const Model& model, const py::tuple& texts, int threads) {
   std::vector<std::string_view> lines;
   double bytes = 0;
   for (const py::handle text : texts) bytes += double(lines.emplace_back(utf8(text)).size());
   std::vector<double> scores(lines.size());
-  py::gil_scoped_release released;
+  WithoutGil released;
   parallel_ranges(std::ssize(lines), threads, bytes * 8, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) scores[i] = model.score_line(lines[i]);
+    in_stretches(end - begin, 1, bytes * 2, [&](Index first, Index last) {
+      for (Index i = begin + first; i < begin + last; ++i) scores[i] = model.score_line(lines[i]);
+    });
   });
   return scores;
 }
@@ -103,7 +115,7 @@ py::tuple score_tokens(const Model& model, const py::array& ids) {
   py::array_t<float> scores(ids.size() - 1);
   py::array_t<int32_t> orders(ids.size() - 1);
   {
-    py::gil_scoped_release released;
+    WithoutGil released;
     model.score_tokens(text, scores.mutable_data(), orders.mutable_data());
   }
   return py::make_tuple(scores, orders);
@@ -113,7 +125,7 @@ py::array score_next(const Model& model, const py::array& ids) {
   const auto history = read_text(ids, model.vocabulary());
   py::array_t<float> scores(model.vocabulary());
   {
-    py::gil_scoped_release released;
+    WithoutGil released;
     model.score_next(history, scores.mutable_data());
   }
   return scores;
@@ -130,13 +142,11 @@ void bind_ngram(py::module_& module) {
       .def(py::init([](const Arrays& arrays, const std::vector<std::string>& spellings,
                        bool by_characters) {
              const auto tables = view(arrays, std::ssize(spellings));
-             py::gil_scoped_release released;
+             WithoutGil released;
              return Model(tables, spellings, by_characters);
            }),
            "tables"_a, "spellings"_a, "by_characters"_a)
-      // A line takes less time than releasing the GIL would.
-      .def("score_line",
-           [](const Model& model, py::handle line) { return model.score_line(utf8(line)); })
+      .def("score_line", &score_line, "line"_a)
       .def("score_lines", &score_lines, "lines"_a, "threads"_a)
       .def("score_tokens", &score_tokens, "ids"_a)
       .def("score_next", &score_next, "history"_a);

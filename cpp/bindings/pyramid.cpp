@@ -1,7 +1,7 @@
 #include "layers/pyramid.h"
 
 #include "bindings/arrays.h"
-#include "bindings/interrupt.h"
+#include "bindings/gil.h"
 
 namespace glassrnn {
 namespace {
@@ -23,8 +23,8 @@ void forward(const Pyramid& pyramid, const Matrix& weights, const py::array& bia
   const ConstRows leaves = read_rows(x, "the leaves", pyramid.batch().rows, hidden);
   const Rows roots = write_rows(y, "the roots", pyramid.batch().count(), hidden);
   const Pyramid::Tape records = tape ? view_of(pyramid, *tape) : Pyramid::Tape{};
-  py::gil_scoped_release released;
-  pyramid.forward(weights, offsets, leaves, roots, records, threads, InterruptCheck{});
+  WithoutGil released;
+  pyramid.forward(weights, offsets, leaves, roots, records, threads);
 }
 
 void backward(const Pyramid& pyramid, const Matrix& transposed, Tape tape, py::array dy,
@@ -36,8 +36,8 @@ void backward(const Pyramid& pyramid, const Matrix& transposed, Tape tape, py::a
   const Rows d_roots = write_rows(dy, "dy", pyramid.batch().count(), hidden);
   const Rows d_rows = write_rows(d_products, "d_products", pyramid.nodes(), transposed.inputs());
   const Rows d_leaves = write_rows(dx, "dx", pyramid.batch().rows, hidden);
-  py::gil_scoped_release released;
-  pyramid.backward(transposed, records, d_roots, d_rows, d_leaves, threads, InterruptCheck{});
+  WithoutGil released;
+  pyramid.backward(transposed, records, d_roots, d_rows, d_leaves, threads);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "layers/recurrent.h"
 
 #include "bindings/arrays.h"
+#include "bindings/gil.h"
 #include "runtime/dispatch.h"
 
 namespace glassrnn {
@@ -39,7 +40,7 @@ py::array forward(const RecurrentLayer& layer, const Batch& batch, const py::arr
   py::array y = new_array({batch.rows, layer.outputs()});
   const Rows output = write_rows(y, "the output");
   {
-    py::gil_scoped_release released;
+    WithoutGil released;
     layer.forward(batch, input, output, arrays, threads);
   }
   return y;
@@ -60,7 +61,7 @@ std::pair<py::array, py::array> backward(const RecurrentLayer& layer, const Batc
   share_out(layer, d_projected, "", batch.rows, width, arrays, &SweepArrays::d_projected);
   share_out(layer, d_recurrent, "", batch.rows, width, arrays, &SweepArrays::d_recurrent);
   {
-    py::gil_scoped_release released;
+    WithoutGil released;
     layer.backward(batch, transposed, d_output, arrays, threads);
   }
   return {d_projected, d_recurrent};

@@ -1,6 +1,7 @@
+#include <cmath>
 #include <cstring>
 
-#include "bindings/interrupt.h"
+#include "bindings/gil.h"
 #include "bindings/strings.h"
 #include "text/restorer.h"
 
@@ -53,7 +54,11 @@ Restorer make_restorer(std::shared_ptr<Tagger> tagger, const Vocabulary& vocabul
   require(tagger && store && tagger->inputs() == std::ssize(vocabulary.allowed) &&
               tagger->labels() == std::ssize(vocabulary.label_hashes),
           "the vocabulary", "does not fit the network");
-  const auto weight = [&](const char* name) { return float(py::float_(search[name])); };
+  const auto weight = [&](const char* name) {
+    const double value = py::float_(search[name]);
+    require(std::abs(value) <= 1e6, name, "is no weight for the search");
+    return float(value);
+  };
   const float width = weight("width"), beam = weight("beam");
   require(width >= 1 && width <= kMostReadings && beam >= 0 && beam < 1000, "the search",
           "is too wide or too narrow");
@@ -80,21 +85,19 @@ py::list restore(const Restorer& restorer, const py::tuple& texts, int threads) 
   py::list results;
   Document document;
   std::u32string output;
-  InterruptCheck interrupt;
-  const RestoreOptions options{std::max(threads, 1), std::ref(interrupt)};
+  const RestoreOptions options{std::max(threads, 1)};
   for (size_t next = 0; next < texts.size();) {
+    check_signals();
     document.text.clear();
     for (; next < texts.size() && document.text.size() < kRound * size_t(options.threads); ++next) {
-      if (!py::isinstance<py::str>(texts[next]))
-        throw py::type_error("item " + std::to_string(next) + " is " +
-                             Py_TYPE(texts[next].ptr())->tp_name + ", not str");
       append_code_points(texts[next], document.text);
       document.text.push_back(kTextBreak);
     }
     {
-      py::gil_scoped_release released;
+      WithoutGil released;
       restorer.restore(document, options);
       output.clear();
+      output.reserve(document.text.size());
       restorer.append_output(document, {0, std::ssize(document.text)}, output);
     }
     for (std::u32string_view rest = output; !rest.empty();) {
@@ -107,14 +110,13 @@ py::list restore(const Restorer& restorer, const py::tuple& texts, int threads) 
 }
 
 // Tiles the text with (start, end, output, readings): its words, and the gaps, which have none.
-py::list segments(const Restorer& restorer, const py::str& text, int readings) {
+py::list segments(const Restorer& restorer, py::handle text, int readings) {
   require(readings >= 0 && readings <= kMostReadings, "k", "must be at most 1000");
   Document document{code_points(text)};
   std::map<Index, Alternatives> words;
-  InterruptCheck interrupt;
   {
-    py::gil_scoped_release released;
-    restorer.restore(document, {1, std::ref(interrupt), readings ? &words : nullptr, readings});
+    WithoutGil released;
+    restorer.restore(document, {1, readings ? &words : nullptr, readings});
   }
   const auto blank = [&](Index at) {
     const Kind kind = document.symbols[at].kind;
@@ -127,6 +129,7 @@ py::list segments(const Restorer& restorer, const py::str& text, int readings) {
   py::list result;
   std::u32string output;
   for (Index begin = 0, end, size = std::ssize(document.text); begin < size; begin = end) {
+    check_signals();
     const auto word = words.find(begin);
     end = word == words.end() ? begin + 1 : word->second.end;
     while (word == words.end() && end < size &&
@@ -151,6 +154,25 @@ Contiguous<uint32_t> word_keys(const py::list& words, bool foreign) {
   return keys;
 }
 
+// The run of letters that ends at each letter of each word, and at each word's end.
+Contiguous<uint64_t> letter_runs(const py::list& words, int length) {
+  require(length >= 1 && length <= kLongestRun, "the length", "is out of range");
+  std::vector<uint64_t> runs;
+  for (const py::handle word : words) {
+    uint64_t run = kWordStart;
+    for (const char32_t c : code_points(word) + kWordEdge)
+      runs.push_back(last_letters(run = run_after(run, c), length));
+  }
+  return Contiguous<uint64_t>(std::ssize(runs), runs.data());
+}
+
+// The position of the first item that is no str, or -1.
+Index first_non_text(const py::tuple& items) {
+  for (Index at = 0; at < PyTuple_GET_SIZE(items.ptr()); ++at)
+    if (!PyUnicode_Check(PyTuple_GET_ITEM(items.ptr(), at))) return at;
+  return -1;
+}
+
 }  // namespace
 
 void bind_text(py::module_& module) {
@@ -173,6 +195,10 @@ void bind_text(py::module_& module) {
            "keys"_a, "values"_a);
   module.def("word_keys", &word_keys, "words"_a, "foreign"_a);
   module.def("pair_keys", py::vectorize(pair_key), "first"_a, "second"_a);
+  module.def("letter_runs", &letter_runs, "words"_a, "length"_a);
+  module.def("run_contexts", py::vectorize(run_context), "runs"_a);
+  module.def("run_keys", py::vectorize(run_key), "runs"_a, "length"_a);
+  module.def("first_non_text", &first_non_text, "items"_a);
   module.attr("WORD_STEPS") = kWordSteps;
   module.attr("PAIR_STEPS") = kPairSteps;
   module.attr("MOST_READINGS") = kMostReadings;

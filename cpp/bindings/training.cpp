@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "bindings/arrays.h"
+#include "bindings/gil.h"
 #include "runtime/dispatch.h"
 #include "runtime/pool.h"
 
@@ -16,7 +17,7 @@ std::pair<double, Index> softmax_loss(py::array logits, const py::array& targets
   const Rows values = write_rows(logits, "logits");
   const Index rows = logits.shape(0), columns = logits.shape(1);
   const int32_t* right = read_ids(targets, "targets", rows, columns, -1);
-  py::gil_scoped_release released;
+  WithoutGil released;
   const Index block = divide_up(kBlockValues, std::max<Index>(columns, 1));
   std::vector<SoftmaxTotals> parts(size_t(divide_up(rows, block)));
   parallel_ranges(
@@ -51,7 +52,7 @@ double adam_step(std::vector<std::array<py::array, 4>> tensors, float max_norm, 
       blocks.push_back({whole.value + at, whole.gradient + at, whole.mean + at, whole.variance + at,
                         std::min(kBlockValues, size - at)});
   }
-  py::gil_scoped_release released;
+  WithoutGil released;
   const auto for_each_block = [&](auto body) {
     parallel_ranges(std::ssize(blocks), threads, double(blocks.size() * kBlockValues) / 4,
                     [&](Index begin, Index end) {

@@ -51,6 +51,13 @@ class Carried {
   Index stride_;
 };
 
+// Call it once a step, with a count that starts at zero.
+GLASSRNN_INLINE bool is_interrupted(const Sweep& sweep, Index& unasked) {
+  if (++unasked != sweep.patience) return false;
+  unasked = 0;
+  return sweep.interrupted(sweep.context);
+}
+
 GLASSRNN_INLINE Index row_at(const Sweep& sweep, Index s, Index step) {
   const Sequence& sequence = sweep.sequences[s];
   return sequence.start + (sweep.reverse ? sequence.length - 1 - step : step) * sweep.step_rows;
@@ -104,12 +111,13 @@ void forward_stage(const ForwardSweep& sweep, const Carried& carried, Index step
 template <class Policy, bool Rough>
 void run_forward(const ForwardSweep& sweep) {
   const Carried carried(sweep);
-  Index running = sweep.count;
+  Index running = sweep.count, unasked = 0;
   for (Index step = 0; step < sweep.sequences[0].length; ++step) {
     while (sweep.sequences[running - 1].length <= step) --running;
     forward_stage<Policy, 0, Rough>(sweep, carried, step, running);
     if constexpr (Policy::kShape.stages == 2)
       forward_stage<Policy, 1, Rough>(sweep, carried, step, running);
+    if (is_interrupted(sweep, unasked)) return;
   }
 }
 
@@ -146,12 +154,13 @@ void backward_stage(const BackwardSweep& sweep, const Carried& carried, Index st
 template <class Policy>
 void run_backward(const BackwardSweep& sweep) {
   const Carried carried(sweep);
-  Index running = 0;
+  Index running = 0, unasked = 0;
   for (Index step = sweep.sequences[0].length - 1; step >= 0; --step) {
     while (running < sweep.count && sweep.sequences[running].length > step) ++running;
     if constexpr (Policy::kShape.stages == 2)
       backward_stage<Policy, 1>(sweep, carried, step, running);
     backward_stage<Policy, 0>(sweep, carried, step, running);
+    if (is_interrupted(sweep, unasked)) return;
   }
 }
 

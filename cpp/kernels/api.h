@@ -88,6 +88,10 @@ struct Sweep {
   float* scratch;            // count * (gates + 2) * hidden floats, rows rounded up to 16
   Word32* product_scratch;
   const char** wanted_scratch;  // count * wanted_pieces entries
+  // Asked after every `patience` steps, unless that is 0; true abandons the sweep.
+  Index patience;
+  bool (*interrupted)(void* context);
+  void* context;
 };
 
 // An upper bound on the pieces that one row's tape, output and gradients take.

@@ -17,6 +17,16 @@ void check_precision(Precision precision, bool for_gradients) {
     throw std::invalid_argument("int8 is for inference; gradients need float32 or bfloat16");
 }
 
+Product some_rows(Product product, Index begin, Index end) {
+  product.rows = end - begin;
+  product.output = product.output.from(begin);
+  if (product.input_rows)
+    product.input_rows += begin;
+  else
+    product.input = product.input.from(begin);
+  return product;
+}
+
 }  // namespace
 
 Matrix::Matrix(ConstRows source, Index inputs, Index outputs, bool transposed, Precision precision,
@@ -35,8 +45,10 @@ Matrix::Matrix(ConstRows source, Index inputs, Index outputs, bool transposed, P
   parallel_ranges(panels_for(outputs), threads, double(columns * words) / 2,
                   [&](Index begin, Index end) {
                     const Buffer<Word32> scratch = scratch_for(1);
-                    for (Index panel = begin; panel < end; ++panel)
+                    for (Index panel = begin; panel < end; ++panel) {
+                      if (panel % 64 == 63) check_interrupt();
                       kernels().pack(packed_, source, transposed, panel, scratch.get());
+                    }
                   });
 }
 
@@ -55,17 +67,12 @@ void Matrix::multiply(const Product& product, int threads) const {
     part.weights = &packed_;
     part.first_panel = by_rows ? 0 : begin;
     part.last_panel = by_rows ? panels : end;
-    if (by_rows) {
-      part.rows = end - begin;
-      part.output = product.output.from(begin);
-      if (product.input_rows)
-        part.input_rows += begin;
-      else
-        part.input = product.input.from(begin);
-    }
+    if (by_rows) part = some_rows(part, begin, end);
     const Buffer<Word32> scratch = scratch_for(part.rows);
     part.scratch = scratch.get();
-    kernels().multiply(part);
+    in_stretches(part.rows, kBlockRows, cost, [&](Index first, Index last) {
+      kernels().multiply(some_rows(part, first, last));
+    });
   });
 }
 
@@ -79,11 +86,16 @@ void add_outer(const Outer& outer, int threads) {
     const Index first = begin * kLine;
     Outer part = outer;
     part.outputs = std::min(end * kLine, outer.outputs) - first;
-    part.d_output = outer.d_output.from(0, first);
     part.gradient = outer.gradient.from(first);
     if (outer.bias_gradient) part.bias_gradient += first;
     part.scratch = scratch.get();
-    kernels().add_outer(part);
+    // Whole blocks of the kernel's, so that the sums are taken as in one call.
+    in_stretches(outer.rows, kOuterWords << int(outer.precision), cost, [&](Index row, Index last) {
+      part.rows = last - row;
+      part.d_output = outer.d_output.from(row, first);
+      part.input = outer.input.from(row);
+      kernels().add_outer(part);
+    });
   });
 }
 

@@ -44,7 +44,7 @@ void Pyramid::for_each_node(Index level, Rows parents, Rows roots, int threads, 
 }
 
 void Pyramid::forward(const Matrix& weights, const float* bias, ConstRows leaves, Rows roots,
-                      Tape tape, int threads, const std::function<void()>& check) const {
+                      Tape tape, int threads) const {
   const bool recording = tape.children.data;
   const Index widest = recording ? 0 : nodes_at(1), stride = round_up(weights.outputs(), 16);
   const auto two_levels = allocate<float>(2 * widest * 2 * hidden_);
@@ -59,7 +59,7 @@ void Pyramid::forward(const Matrix& weights, const float* bias, ConstRows leaves
       if (copy) std::copy_n(leaves[row], hidden_, copy);
   });
   for (Index level = 1; level < levels(); ++level) {
-    check();
+    check_interrupt();
     const Rows children = children_at(level);
     const Rows products =
         recording ? tape.products.from(first_node_[level]) : Rows{one_level.get(), stride};
@@ -73,7 +73,7 @@ void Pyramid::forward(const Matrix& weights, const float* bias, ConstRows leaves
 }
 
 void Pyramid::backward(const Matrix& transposed, Tape tape, Rows d_roots, Rows d_products,
-                       Rows d_leaves, int threads, const std::function<void()>& check) const {
+                       Rows d_leaves, int threads) const {
   const Index level_size = nodes_at(1) * 2 * hidden_;
   const auto two_levels = allocate<float>(2 * level_size);
   const auto d_children_at = [&](Index level) {
@@ -81,7 +81,7 @@ void Pyramid::backward(const Matrix& transposed, Tape tape, Rows d_roots, Rows d
   };
   if (levels() == 0) return;
   for (Index level = levels() - 1; level > 0; --level) {
-    check();
+    check_interrupt();
     const Index first = first_node_[level];
     const Rows d_children = d_children_at(level);
     for_each_node(

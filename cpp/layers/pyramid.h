@@ -1,7 +1,5 @@
 // The gated recursive convolutional network over a batch: each level is one product.
 #pragma once
-#include <functional>
-
 #include "cells/merge_step.h"
 #include "layers/recurrent.h"
 
@@ -18,11 +16,11 @@ class Pyramid {
   };
 
   // roots is [sequences, hidden]; an empty sequence's is left alone. Without a tape, memory grows
-  // only with the leaves. `check` runs between levels and may throw.
+  // only with the leaves.
   void forward(const Matrix& weights, const float* bias, ConstRows leaves, Rows roots, Tape tape,
-               int threads, const std::function<void()>& check) const;
+               int threads) const;
   void backward(const Matrix& transposed, Tape tape, Rows d_roots, Rows d_products, Rows d_leaves,
-                int threads, const std::function<void()>& check) const;
+                int threads) const;
 
   const Batch& batch() const { return batch_; }
   Index hidden() const { return hidden_; }

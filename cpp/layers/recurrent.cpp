@@ -1,11 +1,26 @@
 #include "layers/recurrent.h"
 
+#include <exception>
 #include <stdexcept>
 
 #include "runtime/dispatch.h"
 #include "runtime/pool.h"
 
 namespace glassrnn {
+namespace {
+
+// No exception may pass through a kernel, so this keeps it in `error` until the sweep is over.
+bool catch_interrupt(void* error) {
+  try {
+    check_interrupt();
+    return false;
+  } catch (...) {
+    *static_cast<std::exception_ptr*>(error) = std::current_exception();
+    return true;
+  }
+}
+
+}  // namespace
 
 Batch Batch::ragged(std::span<const Index> lengths) {
   Batch batch{{}, 1, 0};
@@ -74,6 +89,10 @@ void RecurrentLayer::for_each_sweep(const Batch& batch, const SweepArrays* array
     const auto product_scratch = allocate<Word32>(count * encoded_stride(width));
     const auto wanted = allocate<const char*>(count * wanted_pieces(shape_, hidden_));
     const SweepArrays& own = arrays[direction];
+    // A narrow layer's step costs more than its product.
+    const Index steps = sequences[0].length;
+    const double step_cost = product_nanoseconds(count + 4, hidden_ + 64, width + 64);
+    std::exception_ptr interruption;
     run(direction, Sweep{cell_,
                          hidden_,
                          direction == 1,
@@ -86,7 +105,12 @@ void RecurrentLayer::for_each_sweep(const Batch& batch, const SweepArrays* array
                          own.memory,
                          scratch.get(),
                          product_scratch.get(),
-                         wanted.get()});
+                         wanted.get(),
+                         parts_between_checks(steps, double(steps) * step_cost) + 1,
+                         catch_interrupt,
+                         &interruption});
+    if (interruption) std::rethrow_exception(interruption);
+    if (task + 1 < groups * directions()) check_interrupt();
   });
 }
 

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "ngram/words.h"
+#include "runtime/interrupt.h"
 
 namespace glassrnn::ngram {
 namespace {
@@ -41,7 +42,7 @@ std::string quoted(std::string_view text) {
 
 class Reader {
  public:
-  Reader(std::string_view text, const std::function<void()>& poll) : rest_(text), poll_(poll) {}
+  explicit Reader(std::string_view text) : rest_(text) {}
 
   Arpa read() && {
     // Anything may stand before the header.
@@ -71,7 +72,7 @@ class Reader {
       rest_.remove_prefix(std::min(rest_.size(), line_.size() + 1));
       while (!line_.empty() && is_space(line_.back())) line_.remove_suffix(1);
       while (!line_.empty() && is_space(line_.front())) line_.remove_prefix(1);
-      if (++number_ % 4096 == 0) poll_();
+      check_interrupt_at(++number_);
     }
   }
 
@@ -163,7 +164,6 @@ class Reader {
 
   std::string_view rest_, line_;
   Index number_ = 0;
-  const std::function<void()>& poll_;
   std::unordered_map<std::string_view, Token> tokens_;
   Arpa arpa_{{"</s>", "<unk>"}, {}};
 };
@@ -183,9 +183,7 @@ void append_entry(std::string& to, std::span<const std::string_view> words, Weig
 
 }  // namespace
 
-Arpa read_arpa(std::string_view text, const std::function<void()>& poll) {
-  return Reader(text, poll).read();
-}
+Arpa read_arpa(std::string_view text) { return Reader(text).read(); }
 
 void write_arpa(std::span<const TableView> tables, std::span<const std::string> spellings,
                 const std::function<void(std::string_view)>& write) {

@@ -15,7 +15,7 @@ struct Arpa {
 };
 
 // Throws std::invalid_argument, whose message starts with "line N: ".
-Arpa read_arpa(std::string_view text, const std::function<void()>& poll);
+Arpa read_arpa(std::string_view text);
 
 // Hands the file to `write` in pieces.
 void write_arpa(std::span<const TableView> tables, std::span<const std::string> spellings,

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "runtime/buffer.h"
+#include "runtime/interrupt.h"
 
 namespace glassrnn::ngram {
 namespace {
@@ -32,6 +33,16 @@ struct Gram {
 };
 using Level = Array<Gram>;
 
+// A common character's run is a good part of the text, too long to sort without a check.
+void sort_run(std::span<uint64_t> run) {
+  for (; run.size() > 1 << 20; run = run.subspan(run.size() / 2)) {
+    std::ranges::nth_element(run, run.begin() + std::ssize(run) / 2);
+    check_interrupt();
+    sort_run(run.first(run.size() / 2));
+  }
+  std::ranges::sort(run);
+}
+
 // Keeps the text's positions sorted by the n-gram that starts there. The next order then only
 // has to sort each run of equal n-grams by one more token.
 class Counter {
@@ -44,10 +55,13 @@ class Counter {
     for (const Token token : text.first(positions_.size())) ++unigrams[token].count;
     std::vector<Index> next(vocabulary);
     for (Index t = 1; t < vocabulary; ++t) next[t] = next[t - 1] + unigrams[t - 1].count;
-    for (int32_t at = 0; at < std::ssize(positions_); ++at) positions_[next[text[at]]++] = at;
+    for (int32_t at = 0; at < std::ssize(positions_); ++at) {
+      check_interrupt_at(at);
+      positions_[next[text[at]]++] = at;
+    }
   }
 
-  void count_next_order(const std::function<void()>& poll) {
+  void count_next_order() {
     const Index known = std::ssize(levels_);
     Level longer(positions_.size());
     Array<int32_t> longer_at(text_.size());
@@ -55,10 +69,10 @@ class Counter {
     Index read = 0, written = 0;
     int32_t last = -1;
     for (int32_t context = 0; const Gram& gram : levels_.back()) {
-      if (context % 4096 == 0) poll();
       run.clear();
       const bool ends_line = known > 1 && text_[gram.position + known - 1] == kEnd;
       for (Index i = read; i < read + gram.count; ++i) {
+        check_interrupt_at(i);
         const int32_t at = positions_[i], soon = positions_.ahead_of(i);
         __builtin_prefetch(text_.data() + soon + known);
         __builtin_prefetch(gram_at_.data() + soon + 1);
@@ -66,8 +80,9 @@ class Counter {
         if (!ends_line) run.push_back(uint64_t(text_[at + known]) << 32 | uint32_t(at));
       }
       read += gram.count;
-      std::ranges::sort(run);
+      sort_run(run);
       for (size_t i = 0; i < run.size(); ++i) {
+        check_interrupt_at(written);
         const int32_t at = positions_[written++] = int32_t(run[i]);
         if (i == 0 || run[i] >> 32 != run[i - 1] >> 32)
           longer[++last] = {at, context, gram_at_[at + 1], 0};
@@ -86,6 +101,7 @@ class Counter {
   // a line, where there are none.
   std::vector<Level> adjusted() && {
     for (size_t n = 0; n + 1 < levels_.size(); ++n) {
+      check_interrupt();
       for (Gram& gram : levels_[n])
         if (n == 0 || text_[gram.position] != kEnd) gram.count = 0;
       for (const Gram& gram : levels_[n + 1]) ++levels_[n][gram.suffix].count;
@@ -126,6 +142,7 @@ Array<double> interpolate(const Level& level, const Discounts& discounts,
     for (; end < level.size() && level[end].context == level[begin].context; ++end)
       total += level[end].count, freed += discount(level[end]);
     for (size_t i = begin; i < end; ++i) {
+      check_interrupt_at(Index(i));
       __builtin_prefetch(&shorter[level.ahead_of(i).suffix]);
       probabilities[i] =
           (level[i].count - discount(level[i]) + freed * shorter[level[i].suffix]) / total;
@@ -140,6 +157,7 @@ Table list(const Level& level, Index order, std::span<const Token> text,
   Table table{std::vector<Token>(level.size() * order), std::vector<Weights>(level.size())};
   if (order == 1) std::iota(table.tokens.begin(), table.tokens.end(), 0);
   for (size_t i = 0; i < level.size(); ++i) {
+    check_interrupt_at(Index(i));
     __builtin_prefetch(&text[level.ahead_of(i).position]);
     if (order > 1) std::copy_n(&text[level[i].position], order, &table.tokens[i * order]);
     table.weights[i].probability = std::min(0.0f, float(std::log10(probabilities[i])));
@@ -149,15 +167,14 @@ Table list(const Level& level, Index order, std::span<const Token> text,
 
 }  // namespace
 
-Estimate estimate_kneser_ney(std::span<const Token> text, Index vocabulary, int order,
-                             const std::function<void()>& poll) {
+Estimate estimate_kneser_ney(std::span<const Token> text, Index vocabulary, int order) {
   Counter counter(text, vocabulary);
-  for (int n = 1; n < order; ++n) counter.count_next_order(poll);
+  for (int n = 1; n < order; ++n) counter.count_next_order();
   Estimate estimate;
   Array<double> probabilities(1);
   probabilities[0] = 1.0 / double(vocabulary);
   for (Level& level : std::move(counter).adjusted()) {
-    poll();
+    check_interrupt();
     auto& tables = estimate.tables;
     probabilities = interpolate(level, estimate.discounts.emplace_back(discounts_of(level)),
                                 probabilities, tables.empty() ? nullptr : &tables.back());

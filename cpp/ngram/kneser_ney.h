@@ -1,7 +1,6 @@
 // Interpolated modified Kneser-Ney (Chen and Goodman 1998), as KenLM's lmplz estimates it.
 #pragma once
 #include <array>
-#include <functional>
 #include <span>
 
 #include "ngram/table.h"
@@ -18,8 +17,7 @@ struct Estimate {
   std::vector<Discounts> discounts;
 };
 
-// `text` starts with kEnd and has one after each line. `poll` is called often, and may throw.
-Estimate estimate_kneser_ney(std::span<const Token> text, Index vocabulary, int order,
-                             const std::function<void()>& poll);
+// `text` starts with kEnd and has one after each line.
+Estimate estimate_kneser_ney(std::span<const Token> text, Index vocabulary, int order);
 
 }  // namespace glassrnn::ngram

@@ -29,8 +29,10 @@ HashedStore<uint64_t, Weights> store_longer(std::span<const TableView> tables) {
   std::vector<uint64_t> keys;
   std::vector<Weights> weights;
   for (Index order = 2; const TableView& table : tables.subspan(1)) {
-    for (const Token* at = table.tokens; at < table.tokens + table.count * order; at += order)
-      keys.push_back(key_of(at, order));
+    for (Index i = 0; i < table.count; ++i) {
+      check_interrupt_at(std::ssize(keys));
+      keys.push_back(key_of(table.tokens + i * order, order));
+    }
     weights.insert(weights.end(), table.weights, table.weights + table.count);
     ++order;
   }
@@ -42,6 +44,7 @@ bool has_gaps(std::span<const TableView> tables, const HashedStore<uint64_t, Wei
     const TableView& table = tables[order - 1];
     constexpr Index kBlock = 32;
     for (Index first = 0; first < table.count; first += kBlock) {
+      if (first % (1024 * kBlock) == 0) check_interrupt();
       uint64_t parts[2 * kBlock];
       const Index count = 2 * std::min(kBlock, table.count - first);
       for (Index i = 0; i < count; ++i)
@@ -113,6 +116,7 @@ void Model::walk(std::span<const Token> text, Ending& last, Visit visit) const {
   };
   const Index size = std::ssize(text);
   for (Index i = 1, keyed = 1; i < size; ++i) {
+    check_interrupt_at(i);
     for (; keyed < std::min(size, i + kAhead); ++keyed)
       extend(context(keyed - 1), text[keyed], ring[keyed % kRing]);
     visit(i - 1, look_up(context(i - 1), text[i], ring[i % kRing]));
@@ -131,6 +135,7 @@ double Model::score_line(std::string_view line) const {
   text[count++] = kEnd;
   for (std::string_view piece;
        !(piece = by_characters_ ? take_character(line) : take_word(line)).empty();) {
+    check_interrupt_at(Index(count));
     const Token* token = tokens_.find(spelling_key(piece));
     text[count++] = token ? *token : kUnknown;
   }

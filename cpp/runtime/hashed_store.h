@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/buffer.h"
+#include "runtime/interrupt.h"
 
 namespace glassrnn {
 
@@ -20,7 +21,9 @@ class HashedStore {
   HashedStore(const Key* keys, const Value* values, Index count)
       : size_(count + count / 2 + 1), slots_(allocate<Slot>(size_)) {
     std::fill_n(slots_.get(), size_, Slot{});
-    for (Index i = 0; i < count; ++i) slots_[probe(keys[i])] = {keys[i], values[i]};
+    in_stretches(count, 1, double(count) * 5, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) slots_[probe(keys[i])] = {keys[i], values[i]};
+    });
   }
 
   void prefetch(Key key) const { __builtin_prefetch(&slots_[home(key)]); }

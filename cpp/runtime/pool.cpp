@@ -6,6 +6,7 @@
 #include <deque>
 #include <exception>
 #include <mutex>
+#include <system_error>
 #include <thread>
 
 #ifndef _WIN32
@@ -18,6 +19,8 @@ namespace {
 // Waking a sleeping core costs about as much as the gaps within a training step, so a thread
 // stays awake this long before it sleeps.
 constexpr auto kLinger = std::chrono::microseconds(200);
+// A caller that waits for its helpers checks for an interrupt this often.
+constexpr auto kPatience = std::chrono::milliseconds(50);
 
 template <class Ready>
 void linger_until(Ready ready) {
@@ -33,14 +36,31 @@ struct Job {
   std::atomic<bool> failed{false};
   std::exception_ptr error{};
 
-  void work() {
+  template <class Part>
+  void attempt(Part part) {
     try {
-      for (Index index; (index = next++) < tasks;) task(index);
+      part();
     } catch (...) {
       next = tasks;
       if (!failed.exchange(true)) error = std::current_exception();
     }
   }
+
+  void work() {
+    attempt([&] {
+      for (Index index; (index = next++) < tasks;) task(index);
+    });
+  }
+};
+
+// Only the caller hears of an interrupt. Its helpers learn of it from the job.
+struct Helper final : Interrupter {
+  explicit Helper(Job& job) : job(job) {}
+  void check() override {
+    if (job.failed) throw std::exception();  // dropped: the job already has its error
+  }
+  void work() { job.work(); }
+  Job& job;
 };
 
 class Pool {
@@ -48,7 +68,7 @@ class Pool {
   void run(Job& job, int helpers) {
     {
       const std::lock_guard lock(mutex_);
-      for (; workers_ < helpers; ++workers_) std::thread([this] { serve(); }).detach();
+      helpers = hire(helpers);
       invitations_.insert(invitations_.end(), size_t(helpers), &job);
       invited_ = true;
     }
@@ -63,10 +83,23 @@ class Pool {
     linger_until(alone);
     if (alone()) return;
     lock.lock();
-    finished_.wait(lock, alone);
+    while (!finished_.wait_for(lock, kPatience, alone)) {
+      lock.unlock();
+      if (!job.failed) job.attempt(check_interrupt);
+      lock.lock();
+    }
   }
 
  private:
+  // Where a limit on memory or processes allows no more threads, those there are do the work.
+  int hire(int wanted) {
+    try {
+      for (; workers_ < wanted; ++workers_) std::thread([this] { serve(); }).detach();
+    } catch (const std::system_error&) {
+    }
+    return std::min(wanted, workers_);
+  }
+
   [[noreturn]] void serve() {
     for (;;) {
       linger_until([&] { return invited_.load(); });
@@ -77,7 +110,7 @@ class Pool {
       invited_ = !invitations_.empty();
       ++job.helpers;
       lock.unlock();
-      job.work();
+      Helper(job).work();
       lock.lock();
       --job.helpers;  // the job may be gone from here on
       finished_.notify_all();

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "kernels/api.h"
+#include "runtime/interrupt.h"
 
 namespace glassrnn {
 
@@ -11,7 +11,7 @@ void run_on_pool(Index tasks, int threads, const std::function<void(Index)>& tas
 
 // Runs task(0) to task(tasks - 1) on at most `threads` threads, the caller among them. Any number
 // of threads may call this at once. If a task throws, those not yet started are dropped and the
-// caller gets the exception.
+// caller gets the exception; those under way stop at their next check_interrupt.
 template <class Task>
 void parallel_for(Index tasks, int threads, Task&& task) {
   if (tasks > 1 && threads > 1) return run_on_pool(tasks, threads, std::ref(task));

@@ -11,7 +11,14 @@ constexpr float kTypicalFrequency = 8;
 // No word gains from being commoner than one in a hundred.
 constexpr uint8_t kCommonest = 16 * kWordSteps;
 
-constexpr float kBrandPrior = 4, kNamePrior = 1, kAcronymPrior = 3, kBelowListed = 1.5f;
+// Nats in favour of staying Latin, for what the scanner saw of a word and the network cannot.
+constexpr float kBesideNativePrior = 7, kCamelCasePrior = 5, kBrandPrior = 4, kNamePrior = -1;
+constexpr float kHostPrior = 9, kAcronymPrior = 3, kBelowListed = 1.5f;
+constexpr Index kShortestHost = 5;
+
+// Searches wider than this can take milliseconds a word.
+constexpr int kQuickWidth = 64;
+
 constexpr float kUsualLetters = 6, kUsualLetterNats = 2.4f, kBackOffNats = 0.5f, kUnseenRunNats = 7;
 constexpr float kGreatestLettersBonus = 3;
 
@@ -19,6 +26,19 @@ float listing_bonus(const uint8_t* value, float known, float frequency) {
   if (!value) return 0;
   return std::max(
       0.0f, known + frequency * (std::min(*value, kCommonest) / kWordSteps - kTypicalFrequency));
+}
+
+// `score` is that of staying Latin, and `listed` says that the word is a known foreign one.
+float with_priors(float score, const Word& word, bool listed) {
+  if (word.beside_native) score += kBesideNativePrior;
+  if (word.camel) score += kCamelCasePrior;
+  // A name is likely a brand if it is a listed foreign word, and a person or a place if not.
+  if (word.name) score += listed ? kBrandPrior : kNamePrior;
+  if (word.host && listed && word.positions.size() >= kShortestHost) score += kHostPrior;
+  if (!word.acronym) return score;
+  // A short acronym looks like no language, so it gets more help, but not against listed words.
+  const float lifted = std::min(score + 2 * kAcronymPrior, kBelowListed);
+  return std::max(score + kAcronymPrior, word.positions.size() <= 4 ? lifted : score);
 }
 
 void normalize(float* values, size_t count) {
@@ -36,7 +56,6 @@ Decoder::Decoder(const Vocabulary& vocabulary, const WordStore& store, SearchWei
       weights_(weights),
       limits_(limits),
       convert_all_(convert_all),
-
       lattice_(vocabulary, limits.width) {}
 
 uint16_t Decoder::best_label(int32_t id, const float* logits) const {
@@ -148,8 +167,8 @@ float Decoder::letters_bonus(int rank) {
   path_.resize(arc_starts_.size() - 1);
   lattice_.write_labels(rank, path_.data());
   runs_.assign(1, kWordStart);
-  const auto append = [&](uint64_t letter) {
-    runs_.push_back(runs_.back() << kLetterBits | (letter & ((1 << kLetterBits) - 1)));
+  const auto append = [&](char32_t letter) {
+    runs_.push_back(run_after(runs_.back(), letter));
     store_.prefetch(run_key(runs_.back(), 5));
   };
   for (const uint16_t label : path_)
@@ -169,16 +188,10 @@ float Decoder::keep_score(const Scan& scan, const Word& word, float odds) const 
   uint64_t hash = kForeignSeed;
   for (Index p = word.positions.begin; p < word.positions.end; ++p)
     hash = vocabulary_.letter_hashes[scan.ids[p]].after(hash);
-  // A name is likely a brand if it is a listed foreign word, and a person or a place if not.
   const uint8_t* const listed = store_.find(word_key(hash));
-  const float name_prior = word.name ? (listed ? kBrandPrior : -kNamePrior) : 0;
-  const float score = weights_.keep_bias + weights_.keep_odds * odds + word.keep_prior +
-                      name_prior +
+  const float score = weights_.keep_bias + weights_.keep_odds * odds +
                       listing_bonus(listed, weights_.foreign_known, weights_.foreign_frequency);
-  if (!word.acronym) return score;
-  // A short acronym looks like no language, so it gets more help, but not against listed words.
-  const float lifted = std::min(score + 2 * kAcronymPrior, kBelowListed);
-  return std::max(score + kAcronymPrior, word.positions.size() <= 4 ? lifted : score);
+  return with_priors(score, word, listed);
 }
 
 void Decoder::read_word(const Scan& scan, const Word& word, Logits logits) {
@@ -222,7 +235,7 @@ void Decoder::weigh_neighbours(const Scan& scan, const Passage& passage) {
     return (word(w).follows || word(w).extension) && starts_[w + 1] - starts_[w - 1] > 2;
   };
   const auto link = [&](Index w, const Reading& left, const Reading& right) {
-    // The de of amazon.de stays with its name.
+    // A file's ending stays with its name.
     if (word(w).extension) return left.labels < 0 && right.labels >= 0 ? 1e-6f : 1.0f;
     if (!left.key || !right.key) return 1.0f;
     const uint8_t* value = store_.find(pair_key(left.key, right.key));
@@ -234,6 +247,7 @@ void Decoder::weigh_neighbours(const Scan& scan, const Passage& passage) {
   from_right_.assign(readings_.size(), 1);
   for (Index w = 1; w < words; ++w) {
     if (!linked(w)) continue;
+    if (limits_.width > kQuickWidth) check_interrupt();
     for (Index r = starts_[w]; r < starts_[w + 1]; ++r) {
       from_left_[r] = 0;
       for (Index l = starts_[w - 1]; l < starts_[w]; ++l) {
@@ -259,12 +273,20 @@ void Decoder::weigh_neighbours(const Scan& scan, const Passage& passage) {
   }
 }
 
+bool Decoder::is_kept(Index w) {
+  return std::ranges::max_element(readings(w), {}, &Reading::probability)->labels < 0;
+}
+
 void Decoder::decode(const Scan& scan, const Passage& passage, Logits logits) {
   readings_.clear();
   labels_.clear();
   starts_.assign(1, 0);
   for (Index w = passage.words.begin; w < passage.words.end; ++w) {
-    const Word& word = scan.words[w];
+    if (limits_.width > kQuickWidth) check_interrupt();
+    Word word = scan.words[w];
+    // The de of amazon.de stays if its name does, however common a word it is.
+    word.foreign |=
+        word.extension && scan.words[w - 1].host && is_kept(w - 1 - passage.words.begin);
     read_word(scan, word, logits + (word.positions.begin - passage.positions.begin));
     starts_.push_back(std::ssize(readings_));
   }

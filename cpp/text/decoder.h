@@ -74,6 +74,7 @@ class Decoder {
   float letters_bonus(int rank);
   float keep_score(const Scan&, const Word&, float odds) const;
   void read_word(const Scan&, const Word&, Logits logits);
+  bool is_kept(Index w);
   void weigh_neighbours(const Scan&, const Passage&);
 
   const Vocabulary& vocabulary_;

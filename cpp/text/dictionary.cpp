@@ -1,5 +1,7 @@
 #include "text/dictionary.h"
 
+#include "runtime/interrupt.h"
+
 namespace glassrnn {
 namespace {
 
@@ -39,7 +41,8 @@ std::vector<Range> Dictionary::apply(const Vocabulary& vocabulary, Document& doc
   if (entries_.empty()) return matches;
   const Index size = std::ssize(document.text);
   std::u32string key;
-  for (Index begin = 0; begin < size; ++begin) {
+  for (Index begin = 0, turn = 0; begin < size; ++begin) {
+    check_interrupt_at(turn++);
     if (document.joined[begin]) continue;
     Range match{begin, begin};
     int32_t spellings = kVerbatim;

@@ -52,8 +52,9 @@ class Piece {
   // Words that stayed Latin are read again as a second call would find them, among native ones,
   // until nothing changes. That is why restoring twice gives nothing new.
   void restore(Range bounds) {
-    scan_.ids.reserve(size_t(bounds.size()));
-    scan_.positions.reserve(size_t(bounds.size()));
+    const size_t room = size_t(std::min(bounds.size(), 2 * kPiece));
+    scan_.ids.reserve(room);
+    scan_.positions.reserve(room);
     for (unsettled_ = {bounds}; !unsettled_.empty();) {
       scan_.ids.clear(), scan_.positions.clear(), scan_.words.clear(), scan_.passages.clear();
       for (const Range range : unsettled_) scan_text(vocabulary_, document_, range, bounds, scan_);
@@ -63,7 +64,7 @@ class Piece {
       for (std::span<const Passage> left = scan_.passages; !left.empty();) {
         const Index fitting = round_up(divide_up(kBatchRows, left[0].positions.size()), 6);
         const size_t count = size_t(std::min({std::ssize(left), fitting, kBlockRows}));
-        options_.checkpoint();
+        check_interrupt();
         restore_batch(left.first(count));
         left = left.subspan(count);
       }
@@ -144,6 +145,12 @@ class Piece {
     }
   }
 
+  bool is_dot_in_latin(Index at, Range within) const {
+    return document_.text[at] == '.' && at > within.begin && at + 1 < within.end &&
+           document_.symbols[at - 1].kind == Kind::letter &&
+           document_.symbols[at + 1].kind == Kind::letter;
+  }
+
   void convert_punctuation(const Passage& passage, Logits logits) {
     for (Index p = passage.positions.begin; p < passage.positions.end; ++p) {
       const float* row = logits[p - passage.positions.begin];
@@ -151,6 +158,7 @@ class Piece {
       const int32_t label = decoder_.best_label(scan_.ids[p], row);
       if (label == kCopy || label == kPlaceholder) continue;
       const Index at = scan_.positions[p].source;
+      if (is_dot_in_latin(at, passage.source)) continue;
       document_.replacements[at] = label * kForms;
       document_.symbols[at] = vocabulary_.symbol(vocabulary_.spellings[label * kForms][0]);
     }

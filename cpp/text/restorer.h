@@ -1,7 +1,5 @@
 // Text to text: scan, tag, decode and spell, with no Python in between.
 #pragma once
-#include <functional>
-
 #include "layers/tagger.h"
 #include "text/decoder.h"
 #include "text/dictionary.h"
@@ -16,7 +14,6 @@ struct Alternatives {
 
 struct RestoreOptions {
   int threads;
-  std::function<void()> checkpoint;  // called between pieces of work; may throw to stop
   // If set, receives each word's alternatives by where it starts. Needs threads == 1.
   std::map<Index, Alternatives>* alternatives = nullptr;
   int readings = 0;  // how many are wanted for each word

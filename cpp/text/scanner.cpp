@@ -8,10 +8,6 @@ namespace {
 // A passage ends at a clause's end once it is long, and at any gap once it is very long.
 constexpr Index kLongPassage = 200, kVeryLongPassage = 400;
 
-// Nats in favour of staying Latin.
-constexpr float kCamelCasePrior = 5;
-constexpr float kBesideNativePrior = 7;
-
 bool in_word(Kind kind) {
   return kind == Kind::letter || kind == Kind::digit || kind == Kind::sign;
 }
@@ -81,7 +77,7 @@ class Scanner {
     passage_.source.end = at;
     passage_.positions.end = count();
     passage_.words.end = std::ssize(scan_.words);
-    weigh_words();
+    describe_words();
     scan_.passages.push_back(passage_);
   }
 
@@ -168,6 +164,11 @@ class Scanner {
     if (!casings_.empty() && scan_.words.back().positions.end == first - 1) {
       word.follows = kind(begin - 1) == Kind::space;
       word.extension = document_.text[begin - 1] == '.' && end - begin <= 4;
+      const auto ending =
+          std::u32string_view(document_.text).substr(size_t(begin), size_t(end - begin));
+      Word& before = scan_.words.back();
+      before.host =
+          word.extension && scan_.source_of(before).end == begin - 1 && is_wordlike_ending(ending);
     }
     scan_.words.push_back(word);
     casings_.push_back(casing);
@@ -196,14 +197,14 @@ class Scanner {
   }
 
   // Letter case means something only against the neighbours': SHAT MERSI is shouted, MSFT is not.
-  void weigh_words() {
+  void describe_words() {
     const bool beside_native = kind(passage_.source.begin - 1) == Kind::native ||
                                kind(passage_.source.end) == Kind::native;
     const Index words = std::ssize(casings_);
     for (Index w = 0; w < words; ++w) {
       Word& word = scan_.words[passage_.words.begin + w];
       const Casing& casing = casings_[w];
-      word.keep_prior = beside_native ? kBesideNativePrior : 0;
+      word.beside_native = beside_native;
       const Range source = scan_.source_of(word);
 
       if (casing.capitals == 0) continue;
@@ -213,7 +214,7 @@ class Scanner {
       const bool shouted = loud_towards(w, -1) || loud_towards(w, 1);
       word.capitals = casing.loud() || (shouted && casing.capitals == casing.letters);
       if (casing.camel)
-        word.keep_prior += kCamelCasePrior;
+        word.camel = true;
       else if (casing.loud())
         word.acronym = !shouted && (words > 1 || beside_native);
       else

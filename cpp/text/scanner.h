@@ -19,16 +19,19 @@ struct Position {
   bool capital;
 };
 
+// What the network cannot see of a word. The decoder weighs it.
 struct Word {
   Range positions;
-  bool capitals;     // spell the whole word in capitals
-  bool follows;      // only a space parts it from the word before
-  bool acronym;      // in capitals among words that are not
-  bool name;         // capitalized in mid-sentence
-  bool handle;       // starts with an @, which may be a letter
-  bool extension;    // a short word glued to the one before by a dot
-  bool foreign;      // cannot be native: a Roman numeral, or it has a letter the model lacks
-  float keep_prior;  // evidence for staying Latin that the network cannot see, in nats
+  bool capitals;       // spell the whole word in capitals
+  bool follows;        // only a space parts it from the word before
+  bool acronym;        // in capitals among words that are not
+  bool name;           // capitalized in mid-sentence
+  bool handle;         // starts with an @, which may be a letter
+  bool extension;      // a short word glued to the one before by a dot
+  bool host;           // has a country's ending that is also a word, as amazon.de has
+  bool camel;          // has a capital after a small letter
+  bool beside_native;  // its passage borders on native text
+  bool foreign;        // cannot be native: a Roman numeral, or it has a letter the model lacks
 };
 
 struct Passage {

@@ -14,7 +14,8 @@ using Text = std::u32string_view;
 constexpr size_t kLongestName = 254;
 
 // Endings that make a dotted name an address or a file. Those that are also everyday words in
-// romanized text (es, me, de, in, to) are left out: people skip the space after a full stop.
+// romanized text are not enough by themselves: people skip the space after a full stop.
+constexpr Text kWordlikeEndings[] = {U"de", U"es", U"in", U"it", U"me", U"us"};
 constexpr std::string_view kEndings =
     " com org net edu gov mil int info biz io ai app dev xyz site online shop tech blog news tv fm"
     " cc co eu uk fr ru ua by kz am ge gr cy tn eg dz ae lb ch nl pl cz cn jp br ca au gg ly"
@@ -146,6 +147,10 @@ size_t verbatim_length(Text text, size_t at, bool at_is_letter) {
   if (run == 0 || !among(peek(text, run), U".-+@:_")) return 0;
   const size_t length = address(text);
   return length ? length : snake_case(text);
+}
+
+bool is_wordlike_ending(Text word) {
+  return std::ranges::find(kWordlikeEndings, word) != std::end(kWordlikeEndings);
 }
 
 bool is_roman_numeral(Text word) {

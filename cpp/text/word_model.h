@@ -33,11 +33,17 @@ constexpr float kWordSteps = 8, kPairSteps = 16;
 // Runs of five and of three letters say how plausible an unlisted word is. A run packs the low 12
 // bits of each letter, the last lowest, with 1 for the word's edges. Its value is kPairSteps times
 // the log probability of its last letter, plus 255.
-constexpr int kLetterBits = 12;
-constexpr uint64_t kWordEdge = 1, kWordStart = 0x001001001001;
-constexpr uint32_t run_key(uint64_t letters, int length) {
-  return word_key(letters & ((uint64_t{1} << kLetterBits * length) - 1));
+constexpr int kLetterBits = 12, kLongestRun = 5;
+constexpr char32_t kWordEdge = 1;
+constexpr uint64_t kWordStart = 0x001001001001;
+constexpr uint64_t last_letters(uint64_t run, int length) {
+  return run & ((uint64_t{1} << kLetterBits * length) - 1);
 }
+constexpr uint64_t run_after(uint64_t run, char32_t letter) {
+  return run << kLetterBits | last_letters(letter, 1);
+}
+constexpr uint64_t run_context(uint64_t run) { return run >> kLetterBits; }
+constexpr uint32_t run_key(uint64_t run, int length) { return word_key(last_letters(run, length)); }
 
 using WordStore = HashedStore<uint32_t, uint8_t>;
 

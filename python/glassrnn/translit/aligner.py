@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from glassrnn.arrays import Ids, Lengths
 from glassrnn.storage.tables import Pair, PairsLike
-from glassrnn.translit.draws import compiled
+from glassrnn.translit.draws import compiled, stretches
 from glassrnn.translit.labelled import (
     COPY,
     PLACEHOLDER,
@@ -42,6 +42,7 @@ _RULE_FAVOUR = 20.0
 _OUTLIER_NATS = 2.2  # a character, below the median pair
 _SPACE = ord(" ")
 _CELLS = (LONGEST_PAIR + 1) ** 2
+_CELLS_AT_ONCE = 2 * _CELLS
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _COPY_SLOT = 0  # all characters that stand for themselves share one probability
 
@@ -102,13 +103,16 @@ def align(pairs: PairsLike, rules: Rules | None = None) -> Alignment:
     weights *= np.sqrt(favour)
     labels, fits = np.full(len(latin.points), UNUSABLE), np.full(len(rows), -np.inf)
     sample = plausible[:: 1 + len(latin.points) // _FITTED_CHARACTERS]
+    cells = (longer + 1) ** 2
     for chosen in [*[sample] * (_ROUNDS - 1), plausible]:
         counts = np.zeros(slots)
-        _expected_counts(latin, native, chosen, weights, counts, spans)
+        for part in stretches(cells[chosen], _CELLS_AT_ONCE):
+            _expected_counts(latin, native, chosen[part], weights, counts, spans)
         weights = _weights(counts * favour, spans)
     # A unit that only one pair uses says nothing in that pair's favour.
     weights = _weights(np.maximum(counts - 0.95, counts / 20), spans)
-    _best_paths(latin, native, plausible, weights, labels, fits)
+    for part in stretches(cells[plausible], _CELLS_AT_ONCE):
+        _best_paths(latin, native, plausible[part], weights, labels, fits)
 
     typical = np.median(fits[np.isfinite(fits)]) if np.isfinite(fits).any() else 0
     aligned = fits > typical - _OUTLIER_NATS

@@ -1,6 +1,7 @@
-"""Random numbers for compiled loops, from a state that the caller owns."""
+"""What compiled loops share: stretches of work, and random numbers from the caller's state."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import TypeVar, cast
 
 import numba
@@ -16,6 +17,12 @@ def compiled(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, nogil=True)(function))
     except RuntimeError:  # numba found nowhere to write its cache, as on a read-only server
         return cast(Function, numba.njit(nogil=True)(function))
+
+
+def stretches(costs: NDArray[np.int64], budget: int) -> list[slice]:
+    """Cut items into runs that cost about `budget`. Ctrl-C is heard only between compiled calls."""
+    starts = np.flatnonzero(np.diff(np.cumsum(costs) // budget, prepend=-1))
+    return [slice(*bounds) for bounds in pairwise([*starts.tolist(), len(costs)])]
 
 
 def new_state(rng: np.random.Generator) -> State:

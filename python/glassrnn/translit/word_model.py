@@ -91,26 +91,21 @@ def _frequencies(sources: Sequence[Mapping[str, float]], foreign: bool) -> WordM
     )
 
 
-def _letter_runs(words: Sequence[str]) -> WordModel:
+def _letter_runs(words: list[str]) -> WordModel:
     """Each letter's probability after two and after four others, over distinct words."""
-    edge = "\1"
-    letters = code_points("".join(4 * edge + word + edge for word in words)) & 0xFFF
-    predicted = np.flatnonzero((letters[1:] != 1) | (letters[:-1] != 1)) + 1
-    runs, probabilities = np.zeros(len(predicted), np.int64), np.full(len(predicted), 0.01)
+    probabilities = np.array(0.01)
     kept = []
     for length in range(1, 6):
-        runs |= letters[predicted - length + 1].astype(np.int64) << 12 * (length - 1)
-        distinct, first, which, seen = np.unique(runs, True, True, True)
-        contexts = np.unique(distinct >> 12, return_inverse=True)[1]
+        distinct, first, which, seen = np.unique(_core.letter_runs(words, length), True, True, True)
+        contexts = np.unique(_core.run_contexts(distinct), return_inverse=True)[1]
         totals = np.bincount(contexts, seen)[contexts]
         probabilities = (seen[which] + _SMOOTHING * probabilities) / (totals[which] + _SMOOTHING)
         if length in (3, 5):
-            kept.append((distinct, probabilities[first], seen))
-    runs, probabilities, seen = (np.concatenate(column) for column in zip(*kept, strict=True))
+            kept.append((_core.run_keys(distinct, length), probabilities[first], seen))
+    keys, probabilities, seen = (np.concatenate(column) for column in zip(*kept, strict=True))
     order = np.argsort(-seen, kind="stable")
-    halves = (half[order].astype(np.uint32) for half in (runs >> 32, runs & 0xFFFFFFFF))
     logarithms = np.log(probabilities[order]) + 255 / _core.PAIR_STEPS
-    return WordModel(_core.pair_keys(*halves), _quantized(logarithms, _core.PAIR_STEPS))
+    return WordModel(keys[order], _quantized(logarithms, _core.PAIR_STEPS))
 
 
 def _pairs(tokens: list[str], counts: Mapping[str, int]) -> WordModel:
