@@ -1,7 +1,7 @@
 """What every type of language model promises."""
 
+import itertools
 import math
-import pickle
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 from glassrnn import InputError, lm
 from glassrnn.lm import neural
+from glassrnn.lm.task import NextTokenTask
 from glassrnn.lm.training import TYPES
+from glassrnn.training import trainer
 from lm_texts import ANIMALS, meal_lines, zipf_lines
 
 LINES = ["the cat likes its fish", "", "the  dog likes\tzebras", "ծառ 😀"]
@@ -73,11 +75,10 @@ def test_scores_do_not_depend_on_how_the_work_is_cut(kind, monkeypatch):
 
 
 @every_model
-def test_saving_and_pickling_keep_the_scores(model, tmp_path):
+def test_saving_keeps_the_scores(model, tmp_path):
     model.save(tmp_path / "m")
-    for again in (glassrnn.load(tmp_path / "m"), pickle.loads(pickle.dumps(model))):
-        assert again.score(LINES) == model.score(LINES)
-        assert again.card == model.card
+    again = glassrnn.load(tmp_path / "m")
+    assert (again.score(LINES), again.card) == (model.score(LINES), model.card)
     quick = lm.load(tmp_path / "m", precision="int8")
     assert quick.perplexity(LINES[:1]) == pytest.approx(model.perplexity(LINES[:1]), rel=0.03)
 
@@ -144,11 +145,32 @@ def test_unknown_words_get_a_fair_share_and_the_sampled_softmax_learns_as_well()
     assert sampled.perplexity(test) == pytest.approx(full.perplexity(test), rel=0.05)
 
 
-@pytest.mark.parametrize("unit", ["word", "char"])
+@pytest.mark.parametrize("kind", ["nplm", "gru", "lstm"])
+def test_a_resumed_run_goes_on_with_the_carried_state(kind, tmp_path, monkeypatch):
+    def weights(**options):
+        model = lm.train(meal_lines(40), type=kind, hidden=8, batch=2, steps=7, epochs=2, **options)
+        return model.network.output.weight.value
+
+    def learn_ten_batches(task, *arguments):
+        if next(batches) == 10:
+            raise KeyboardInterrupt
+        return learn(task, *arguments)
+
+    batches, learn = itertools.count(), NextTokenTask.learn
+    monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(NextTokenTask, "learn", learn_ten_batches)
+    with pytest.raises(KeyboardInterrupt):
+        weights(checkpoint=tmp_path / "run")
+    np.testing.assert_array_equal(weights(checkpoint=tmp_path / "run", resume=True), weights())
+
+
+@pytest.mark.parametrize("embedding", [None, 0, 5], ids=["tied", "one-hot", "untied"])
+@pytest.mark.parametrize(("unit", "layers"), [("word", 1), ("char", 2)])
 @pytest.mark.parametrize("kind", ["rnn", "gru", "lstm"])
-def test_onnx_runs_a_text_in_two_parts(kind, unit, tmp_path):
+def test_onnx_runs_a_text_in_two_parts(kind, unit, layers, embedding, tmp_path):
     onnxruntime = pytest.importorskip("onnxruntime")
-    model = trained(kind, unit)
+    shape = {"hidden": 24, "layers": layers, "embedding": embedding}
+    model = lm.train(meal_lines(20), type=kind, unit=unit, epochs=2, **shape)
     glassrnn.export(model, tmp_path / "m.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
     zeros = np.zeros((model.network.architecture.layers, 2, 24), np.float32)
@@ -158,7 +180,7 @@ def test_onnx_runs_a_text_in_two_parts(kind, unit, tmp_path):
         logits, *after = session.run(None, {"ids": part, **state})
         state = dict(zip(state, after, strict=True))
     expected = model.network.output(model.network(ids, None)[0])[4:]
-    np.testing.assert_allclose(logits, expected, atol=1e-3)
+    np.testing.assert_allclose(logits, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize(

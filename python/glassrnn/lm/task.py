@@ -4,6 +4,7 @@ import hashlib
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glassrnn import nn
 from glassrnn.arrays import Ids
@@ -63,6 +64,15 @@ class NextTokenTask:
         self.fingerprint = (
             f"{digest} {network.architecture} {optimization} {batch} {steps} {samples}"
         )
+
+    @property
+    def carried(self) -> list[NDArray[Any]]:
+        state = self._state
+        return [] if state is None else list(state) if isinstance(state, tuple) else [state]
+
+    @carried.setter
+    def carried(self, parts: list[NDArray[Any]]) -> None:
+        self._state = parts[0] if len(parts) == 1 else tuple(parts) or None
 
     def epoch(self, rng: np.random.Generator) -> list[Chunk]:
         # In a text with no unknown tokens, the rarest ones teach what an unknown one is like.

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glassrnn import _core
 from glassrnn.errors import InputError, check_range
@@ -63,6 +64,13 @@ class Task(Protocol):
         """Add the gradient of the batch's mean loss to the network's."""
 
     def validate(self) -> Tally: ...
+
+
+@runtime_checkable
+class Carrying(Protocol):
+    """A task whose batches hand a state on to the next, which a checkpoint has to keep."""
+
+    carried: list[NDArray[Any]]
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,7 @@ class _Run:
         if (path := options.checkpoint) is not None:
             check_writable(path)
             if options.resume:
-                self.history, self.best = load_checkpoint(path, self.fingerprint, self.adam)
+                self.history, self.best = load_checkpoint(path, self.fingerprint, self.adam, task)
             else:
                 check_disposable(path)
         self.started = time.monotonic() - self.history.seconds
@@ -142,4 +142,4 @@ class _Run:
     def _save(self) -> None:
         self.saved = self.history.seconds
         if (path := self.options.checkpoint) is not None:
-            save_checkpoint(path, self.fingerprint, self.history, self.adam, self.best)
+            save_checkpoint(path, self.fingerprint, self.history, self.adam, self.best, self.task)
