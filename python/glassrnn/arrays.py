@@ -26,7 +26,7 @@ def as_ids(values: ArrayLike, name: str) -> Ids:
     ids = np.ascontiguousarray(array, np.int32)
     if array.dtype != np.int32 and (ids != array).any():
         raise InputError(f"{name} holds an integer too large for 32 bits")
-    return ids
+    return ids if ids.flags.aligned else ids.copy()
 
 
 def code_points(text: str) -> Ids:

@@ -1,5 +1,7 @@
 """The errors that name something a user can mend. The command line exits with 2 on them."""
 
+import operator
+
 
 class InputError(ValueError):
     """A file, text or option that cannot be used."""
@@ -16,3 +18,12 @@ class TrainingError(InputError):
 def check_range(name: str, value: float, lowest: float, highest: float) -> None:
     if not lowest <= value <= highest:
         raise InputError(f"{name} must be between {lowest:,} and {highest:,}, not {value}")
+
+
+def check_count(name: str, value: int, lowest: int, highest: int) -> None:
+    """Like `check_range`, for what must be a whole number."""
+    try:
+        operator.index(value)
+    except TypeError:
+        raise InputError(f"{name} must be a whole number, not {value!r}") from None
+    check_range(name, value, lowest, highest)

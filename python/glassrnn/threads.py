@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
-from glassrnn.errors import check_range
+from glassrnn.errors import check_count
 
 MOST_THREADS = 1024
 
@@ -26,7 +26,7 @@ def get_threads(threads: int | None = None) -> int:
     """Return `threads` if it is given, and otherwise the current default."""
     if threads is None:
         return _override.get() or _default or available_cores()
-    check_range("threads", threads, 1, MOST_THREADS)
+    check_count("threads", threads, 1, MOST_THREADS)
     return operator.index(threads)
 
 

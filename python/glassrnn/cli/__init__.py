@@ -54,11 +54,12 @@ def main() -> None:
             glassrnn._core.isa()
         except ValueError as error:
             _fail(str(error))
-        status = command.main(prog_name="glassrnn", standalone_mode=False)
+        try:
+            status = command.main(prog_name="glassrnn", standalone_mode=False)
+        except click.exceptions.NoArgsIsHelpError as error:
+            click.echo(error.format_message())
+            status = 2
         sys.stdout.flush()
-    except click.exceptions.NoArgsIsHelpError as error:
-        click.echo(error.format_message())
-        status = 2
     except click.ClickException as error:
         _fail(error.format_message())
     except click.Abort:

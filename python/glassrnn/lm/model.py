@@ -11,11 +11,11 @@ import numpy as np
 
 from glassrnn import _core
 from glassrnn.arrays import Floats, Ids
-from glassrnn.errors import InputError, check_range
+from glassrnn.errors import InputError, check_count, check_range
 from glassrnn.lm.vocabulary import END, END_TOKEN, UNKNOWN, Vocabulary, text_lines
 from glassrnn.storage.atomic import PathLike
 from glassrnn.storage.model_file import ModelFile, is_arpa_name
-from glassrnn.storage.text import TextLike
+from glassrnn.storage.text import TextLike, as_texts, check_text
 from glassrnn.threads import get_threads, using_threads
 
 KIND = "language"
@@ -71,10 +71,13 @@ class LanguageModel(ABC):
     def score(self, text: Iterable[str]) -> list[float]: ...
     def score(self, text: str | Iterable[str]) -> float | list[float]:
         """The log-probability of a sentence and its end, or of each of many, each on its own."""
-        return self._score_line(text) if isinstance(text, str) else self._score_lines(tuple(text))
+        return (
+            self._score_line(text) if isinstance(text, str) else self._score_lines(as_texts(text))
+        )
 
     def token_scores(self, line: str) -> list[tuple[str, float]]:
         """Each token of a sentence, and then `</s>`, with its log-probability."""
+        check_text(line)
         scores = self._score_stream(self.vocabulary.stream([line])).tolist()
         return list(zip([*self.vocabulary.split(line), END_TOKEN], scores, strict=True))
 
@@ -106,17 +109,18 @@ class LanguageModel(ABC):
         seed: int | None = None,
     ) -> str:
         """`prompt` and `length` more tokens, none of them `<unk>`. Temperature 0 is greedy."""
-        check_range("length", length, 0, LONGEST_SAMPLE)
+        check_count("length", length, 0, LONGEST_SAMPLE)
         check_range("temperature", temperature, 0, 1000)
         if top_k is not None:
-            check_range("top_k", top_k, 1, 2**31)
+            check_count("top_k", top_k, 1, 2**31)
         if seed is not None:
-            check_range("seed", seed, 0, 2**63)
+            check_count("seed", seed, 0, 2**63)
         drawn = self._draw(self._after(prompt), temperature, top_k, np.random.default_rng(seed))
         with using_threads(self.threads):
             return self.vocabulary.continued(prompt, islice(drawn, length))
 
     def _after(self, prompt: str) -> Any:
+        check_text(prompt)
         with using_threads(self.threads):
             return self._read(self.vocabulary.stream(prompt.split("\n"))[:-1], None)
 
@@ -156,6 +160,7 @@ class Scorer:
         self.total = 0.0  # the sum of what push has returned
 
     def _id(self, token: str) -> int:
+        check_text(token)
         return END if token == "\n" else self._model.vocabulary.ids.get(token, UNKNOWN)
 
     def peek(self, token: str) -> float:
@@ -184,6 +189,6 @@ class Scorer:
 
 
 def highest(values: Floats, k: int) -> list[int]:
-    check_range("k", k, 1, 2**31)
+    check_count("k", k, 1, 2**31)
     best = np.argpartition(values, -k)[-k:] if k < len(values) else np.arange(len(values))
     return [int(index) for index in best[np.lexsort((best, -values[best]))]]

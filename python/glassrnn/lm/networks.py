@@ -10,13 +10,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from glassrnn import nn
 from glassrnn.arrays import Floats, Ids
-from glassrnn.errors import check_range
+from glassrnn.errors import InputError, check_count, check_range
 from glassrnn.lm.vocabulary import END
 from glassrnn.nn.cells import CELLS
 from glassrnn.nn.module import Seed
-from glassrnn.nn.recurrent import MOST_UNITS
+from glassrnn.nn.recurrent import MOST_LAYERS, MOST_UNITS
 
 Backprop = Callable[[Floats], None]
+LONGEST_WINDOW = 64
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,19 @@ class Architecture:
     layers: int = 1  # of a recurrent network
     order: int = 0  # a window holds order - 1 tokens
 
+    def __post_init__(self) -> None:
+        is_window = self.type == "nplm"
+        if not is_window and self.type not in CELLS:
+            raise InputError(f"there is no network of the type {self.type!r}")
+        check_count("hidden", self.hidden, 1, MOST_UNITS)
+        check_count("embedding", self.embedding, int(is_window), MOST_UNITS)
+        check_count("layers", self.layers, 1, 1 if is_window else MOST_LAYERS)
+        check_range("dropout", self.dropout, 0, 0.99)
+        if is_window:
+            check_count("order", self.order, 2, LONGEST_WINDOW)
+        if self.tied and self.embedding != self.hidden:
+            raise InputError("a tied embedding must be as wide as the hidden layer")
+
 
 class Network(nn.Module):
     """Maps ids, (steps, batch), to features, (steps, batch, hidden); `output` makes them logits.
@@ -37,8 +51,6 @@ class Network(nn.Module):
     """
 
     def __init__(self, tokens: int, architecture: Architecture, seed: Seed) -> None:
-        check_range("hidden", architecture.hidden, 1, MOST_UNITS)
-        check_range("dropout", architecture.dropout, 0, 0.99)
         self.architecture = architecture
         width = architecture.embedding
         self.embedding = nn.Embedding(tokens, width, seed=seed) if width else None
@@ -102,7 +114,6 @@ class WindowNetwork(Network):
     """Bengio et al. 2003, without the direct term. Its state is the last window but one token."""
 
     def __init__(self, tokens: int, architecture: Architecture, seed: Seed = None) -> None:
-        check_range("order", architecture.order, 2, 64)
         super().__init__(tokens, architecture, seed)
         joined = (architecture.order - 1) * architecture.embedding
         self.hidden = nn.Linear(joined, architecture.hidden, tanh=True, seed=seed)

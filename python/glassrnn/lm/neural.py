@@ -1,7 +1,6 @@
 """A language model whose probabilities come from a network."""
 
 from dataclasses import asdict
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
@@ -25,11 +24,15 @@ TOKENS_AT_ONCE, LOGITS_AT_ONCE = 4096, 1 << 20
 class _Context:
     def __init__(self, logits: Floats, state: Any) -> None:
         self.logits, self.state = logits, state
+        self._scores: Floats | None = None
 
-    @cached_property
+    # Python 3.11's cached_property has one lock for all instances, which a fork may copy held.
+    @property
     def scores(self) -> Floats:
         """Drawing a token needs only the logits."""
-        return _log_softmax(self.logits[None].copy()).ravel()
+        if self._scores is None:
+            self._scores = _log_softmax(self.logits[None].copy()).ravel()
+        return self._scores
 
 
 def _log_softmax(logits: Floats) -> Floats:

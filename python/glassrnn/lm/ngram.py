@@ -6,7 +6,7 @@ import numpy as np
 
 from glassrnn import _core
 from glassrnn.arrays import Floats, Ids, as_ids
-from glassrnn.errors import ModelFileError, check_range
+from glassrnn.errors import ModelFileError, check_count
 from glassrnn.lm.model import LanguageModel
 from glassrnn.lm.vocabulary import END, Vocabulary, from_printable, text_lines
 from glassrnn.storage.atomic import PathLike, replacing
@@ -23,6 +23,10 @@ class Table(NamedTuple):
 
     tokens: Ids  # (count, order)
     weights: Floats  # (count, 2): the log10 of the probability and of the back-off
+
+
+def check_order(order: int) -> None:
+    check_count("order", order, 1, _core.MOST_ORDERS)
 
 
 class NgramModel(LanguageModel):
@@ -44,7 +48,7 @@ class NgramModel(LanguageModel):
         cls, vocabulary: Vocabulary, ids: Ids, order: int, threads: int | None = None
     ) -> Self:
         """Interpolated modified Kneser-Ney, from `vocabulary.stream(lines)`."""
-        check_range("order", order, 1, _core.MOST_ORDERS)
+        check_order(order)
         tables, discounts = _core.kneser_ney(ids, len(vocabulary), order)
         card = {
             "training_tokens": len(ids) - 1,
@@ -58,10 +62,19 @@ class NgramModel(LanguageModel):
 
     @classmethod
     def from_file(cls, stored: ModelFile, vocabulary: Vocabulary, threads: int | None) -> Self:
-        tables = [
-            (as_ids(stored.tensors[f"tokens.{n}"], "n-grams"), stored.tensors[f"weights.{n}"])
-            for n in range(1, stored.config["network"]["order"] + 1)
-        ]
+        order, tables = stored.config["network"]["order"], []
+        check_order(order)
+        if len(stored.tensors) != 2 * order:
+            raise ValueError(
+                f"it has {len(stored.tensors)} tensors, but order {order} takes {2 * order}"
+            )
+        for n in range(1, order + 1):
+            tokens, weights = stored.tensors[f"tokens.{n}"], stored.tensors[f"weights.{n}"]
+            if (tokens.shape, weights.shape) != ((len(tokens), n), (len(tokens), 2)):
+                raise ValueError(
+                    f"the {n}-grams have shape {tokens.shape}, and their weights {weights.shape}"
+                )
+            tables.append((as_ids(tokens, "n-grams"), weights))
         return cls(vocabulary, tables, stored.card, threads)
 
     @classmethod

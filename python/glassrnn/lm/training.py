@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from glassrnn.arrays import Ids
-from glassrnn.errors import InputError, check_range
+from glassrnn.errors import InputError, check_count, check_range
 from glassrnn.lm.model import LanguageModel
 from glassrnn.lm.networks import Architecture, new_network
 from glassrnn.lm.neural import NeuralModel
-from glassrnn.lm.ngram import NgramModel
+from glassrnn.lm.ngram import NgramModel, check_order
 from glassrnn.lm.vocabulary import UNITS, UNKNOWN, Vocabulary, text_lines
 from glassrnn.storage.text import TextLike
 
@@ -98,15 +98,18 @@ def train(
         if name in given or (name == "valid" and valid is not None):
             raise InputError(f"{name} does not apply to the type {type}")
     if vocabulary_size is not None:
-        check_range("vocabulary_size", vocabulary_size, 3, 2**31)
+        check_count("vocabulary_size", vocabulary_size, 3, 2**31)
+    ngram_order = given.get("order", NGRAM_ORDERS[unit])
+    if type == "ngram":
+        check_order(ngram_order)
+    else:
+        _check(type, DEFAULTS[type, unit]._replace(**given))
 
     lines = text_lines(text, unit)
     vocabulary = Vocabulary.of_text(lines, unit, vocabulary_size)
     ids = vocabulary.stream(lines)
     if type == "ngram":
-        return NgramModel.estimate(
-            vocabulary, ids, given.get("order", NGRAM_ORDERS[unit]), run.threads
-        )
+        return NgramModel.estimate(vocabulary, ids, ngram_order, run.threads)
     held_out = None if valid is None else vocabulary.stream(text_lines(valid, unit))
     settings = DEFAULTS[type, unit].suited_to(len(ids), len(vocabulary))._replace(**given)
     if run.minutes is None and run.epochs is None and len(ids) < SMALL_TEXT:
@@ -117,11 +120,10 @@ def train(
 def _check(type: str, settings: Settings) -> None:
     check_range("learning_rate", settings.learning_rate, 1e-9, 1)
     check_range("weight_decay", settings.weight_decay, 0, 1)
-    check_range("batch", settings.batch, 1, 4096)
-    check_range("steps", settings.steps, 1, 4096)
-    check_range("samples", settings.samples, 0, 2**31)
-    if settings.embedding is not None:
-        check_range("embedding", settings.embedding, int(type == "nplm"), 8192)
+    check_count("batch", settings.batch, 1, 4096)
+    check_count("steps", settings.steps, 1, 4096)
+    check_count("samples", settings.samples, 0, 2**31)
+    settings.architecture(type)  # checks itself
 
 
 def _train_network(
@@ -135,7 +137,6 @@ def _train_network(
     from glassrnn.lm.task import NextTokenTask
     from glassrnn.training import Optimization, fit
 
-    _check(type, settings)
     if len(ids) <= FEWEST_TOKENS:
         raise InputError(f"a network needs {FEWEST_TOKENS} tokens or more, not {len(ids) - 1}")
     if held_out is None:

@@ -10,13 +10,14 @@ from typing import Self
 import numpy as np
 
 from glassrnn.arrays import Ids
-from glassrnn.errors import InputError
-from glassrnn.storage.text import TextLike, corpus_lines, display_name
+from glassrnn.errors import InputError, check_range
+from glassrnn.storage.text import TextLike, as_texts, corpus_lines, display_name
 
 UNITS = ("word", "char")
 START_TOKEN, END_TOKEN, UNKNOWN_TOKEN = "<s>", "</s>", "<unk>"
 # A line's end also stands for the next line's start, so no model needs a token for that.
 END, UNKNOWN = 0, 1
+MOST_TOKENS = 1 << 24
 # Words end at ASCII white space alone, as in KenLM and in cpp/ngram.
 _WORD = re.compile(r"[^ \t-\r]+")
 
@@ -31,7 +32,8 @@ class Vocabulary:
     def __init__(self, unit: str, tokens: Sequence[str]) -> None:
         if unit not in UNITS:
             raise InputError(f"unit must be word or char, not {unit!r}")
-        self.unit, self.tokens = unit, list(tokens)
+        check_range("the vocabulary's size", len(tokens), 0, MOST_TOKENS)
+        self.unit, self.tokens = unit, list(as_texts(tokens))
         self.ids = {token: index for index, token in enumerate(self.tokens)}
         if self.tokens[:2] != [END_TOKEN, UNKNOWN_TOKEN] or len(self.ids) != len(self.tokens):
             raise InputError("a vocabulary starts with </s> and <unk>, and repeats no token")

@@ -1,5 +1,6 @@
 """Parameters, and the base of everything that has some."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -42,7 +43,12 @@ class Parameter:
         self.shape = shape
         self.version = 0
         self._bound, self._adjust = bound, adjust
-        self._seed = None if seed is None else np.random.default_rng(seed).integers(1 << 62)
+        # Fixed now, so that threads and forked children all draw the same values.
+        self._seed = (
+            int.from_bytes(os.urandom(8))
+            if seed is None
+            else int(np.random.default_rng(seed).integers(1 << 62))
+        )
         self._value: Floats | None = None
         self._gradient: Floats | None = None
         self._packed: dict[tuple[Any, ...], _core.Matrix] = {}

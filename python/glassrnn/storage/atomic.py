@@ -1,5 +1,6 @@
 """Writing a file so that it is whole and new, or else left as it was."""
 
+import errno
 import os
 import re
 import shutil
@@ -42,6 +43,10 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename = os.fspath(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

@@ -17,6 +17,15 @@ from glassrnn.storage.atomic import PathLike, write_file
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).parent.parent / "data" / "models"
+_OVERFLOWING = 1e31  # sums of such weights would leave float32's range
+_SIGNS_OF_DAMAGE = (
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+)
 
 
 class ModelFile(NamedTuple):
@@ -63,7 +72,7 @@ def peek_kind(path: PathLike) -> str:
     try:
         with safetensors.safe_open(path, "numpy") as file:
             return str(json.loads(file.metadata()["glassrnn"])["kind"])
-    except (safetensors.SafetensorError, OSError, LookupError, TypeError, ValueError):
+    except (safetensors.SafetensorError, OSError, *_SIGNS_OF_DAMAGE):
         return ""
 
 
@@ -88,16 +97,13 @@ def read_model(model: PathLike, kind: str | None = None) -> ModelFile:
             if "glassrnn" not in metadata:
                 raise ModelFileError(f"{model}: a safetensors file, but not a glassrnn model")
             with reporting_damage(model):
+                header = json.loads(metadata["glassrnn"])
+                # First, since a later format may hold tensors that this one cannot read.
+                _check_version(header["version"], model)
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except safetensors.SafetensorError as error:
         raise ModelFileError(f"{model}: not a model file, or one cut short ({error})") from None
     with reporting_damage(model):
-        header = json.loads(metadata["glassrnn"])
-        if header["version"] != FORMAT_VERSION:
-            raise ModelFileError(
-                f"{model}: has format version {header['version']}, but this glassrnn reads"
-                f" version {FORMAT_VERSION}; upgrade glassrnn"
-            )
         stored = ModelFile(header["kind"], dict(header["config"]), dict(header["card"]), tensors)
         if stored.checksum() != header["checksum"]:
             raise ModelFileError(f"{model}: damaged: its checksum does not match; copy it again")
@@ -114,12 +120,22 @@ def reporting_damage(model: PathLike) -> Iterator[None]:
         yield
     except ModelFileError:
         raise
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+    except _SIGNS_OF_DAMAGE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).split("\n")[0]
         raise ModelFileError(f"{model}: damaged: {cause}") from None
 
 
+def _check_version(version: object, model: PathLike) -> None:
+    if type(version) is not int or version < 1:
+        raise ValueError(f"{version!r:.40} is no format version")
+    if version > FORMAT_VERSION:
+        raise ModelFileError(
+            f"{model}: has format version {version}, but this glassrnn reads"
+            f" version {FORMAT_VERSION}; upgrade glassrnn"
+        )
+
+
 def _check_finite(stored: ModelFile, path: PathLike) -> None:
     for name, tensor in stored.tensors.items():
-        if tensor.dtype.kind == "f" and not np.isfinite(tensor).all():
-            raise ModelFileError(f"{path}: the weights {name!r} hold NaN or infinity")
+        if tensor.dtype.kind == "f" and not float(np.abs(tensor).max(initial=0)) < _OVERFLOWING:
+            raise ModelFileError(f"{path}: the weights {name!r} hold NaN, infinity or a huge value")

@@ -1,5 +1,6 @@
 """Reading text: UTF-8, or UTF-16 with a byte-order mark."""
 
+import math
 import os
 import re
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import webencodings
 
+from glassrnn import _core
 from glassrnn.errors import InputError
 from glassrnn.storage.atomic import PathLike
 
@@ -21,6 +23,36 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 
 def display_name(path: PathLike) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
+
+
+def check_text(text: object) -> None:
+    if not isinstance(text, str):
+        raise TypeError(f"expected a str, got {type(text).__name__}")
+
+
+def _check_several(texts: object) -> None:
+    """Refuse what is no row of texts. A DataFrame, for one, would yield its columns' names."""
+    is_flat = hasattr(texts, "__iter__") and getattr(texts, "ndim", 1) == 1
+    if not is_flat or isinstance(texts, (bytes, bytearray)):
+        raise TypeError(
+            f"expected a str, or a list or one column of them, got {type(texts).__name__}"
+        )
+
+
+def as_texts(texts: Iterable[str]) -> tuple[str, ...]:
+    """Several texts, from a list, a pandas column or anything else that yields str."""
+    _check_several(texts)
+    items = tuple(texts)
+    if (at := _core.first_non_text(items)) >= 0:
+        raise _not_text(items[at], at)
+    return items
+
+
+def _not_text(item: object, position: int) -> TypeError:
+    kind = type(item).__name__
+    is_missing = kind in ("NoneType", "NAType") or (isinstance(item, float) and math.isnan(item))
+    advice = "; drop or fill the missing values first" if is_missing else ""
+    return TypeError(f"item {position} is {kind}, not str{advice}")
 
 
 def _decoded(path: PathLike) -> Iterator[str]:
@@ -44,18 +76,19 @@ def _decoded(path: PathLike) -> Iterator[str]:
 def read_blocks(path: PathLike) -> Iterator[str]:
     """Yield the text in blocks of whole lines, with its line ends as they are."""
     pending: list[str] = []
-    pending_size = 0
+    length = 0  # of the line that is still open
     for text in _decoded(path):
         # A final \r may be the first half of \r\n.
         end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
+        first_end = _LINE_END.search(text)
+        if length + (first_end.start() if first_end else len(text)) > LONGEST_LINE:
+            raise InputError(f"{display_name(path)}: a line is over {LONGEST_LINE:,} characters")
         if end:
             yield "".join([*pending, text[:end]])
-            pending, pending_size = [], 0
+            pending, length = [], 0
         pending.append(text[end:])
-        pending_size += len(text) - end
-        if pending_size > LONGEST_LINE:
-            raise InputError(f"{display_name(path)}: a line is over {LONGEST_LINE:,} characters")
-    if pending_size:
+        length = 0 if text.endswith("\r") else length + len(text) - end
+    if any(pending):
         yield "".join(pending)
 
 
@@ -89,11 +122,14 @@ def growing_batches(lines: Iterable[str], most_characters: int) -> Iterator[list
     """The first batch is one line, so that its result comes at once; then they double."""
     if isinstance(lines, str):
         raise TypeError("stream takes several texts; for one, call the model itself")
+    _check_several(lines)
     batch: list[str] = []
     size = wanted = 0
-    for line in lines:
+    for position, line in enumerate(lines):
+        if not isinstance(line, str):
+            raise _not_text(line, position)
         batch.append(line)
-        size += 1 + len(line) if isinstance(line, str) else wanted
+        size += 1 + len(line)
         if size >= wanted:
             yield batch
             wanted = min(2 * size, most_characters)
@@ -108,8 +144,6 @@ def corpus_lines(text: TextLike, keep_blank: bool = False) -> list[str]:
     if isinstance(text, str | os.PathLike):
         return [line for line in read_lines(text) if keep_blank or line.strip()]
     lines = []
-    for number, item in enumerate(text, 1):
-        if not isinstance(item, str):
-            raise TypeError(f"line {number} is {type(item).__name__}, not str")
+    for item in as_texts(text):
         lines += split_lines(item.removeprefix("\ufeff")) or [""]
     return [line for line in lines if keep_blank or line.strip()]

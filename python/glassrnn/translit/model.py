@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, overload
 
 from glassrnn import _core
 from glassrnn.arrays import Floats, code_points
-from glassrnn.errors import InputError, check_range
+from glassrnn.errors import InputError, check_count, check_range
 from glassrnn.nn import Ragged
 from glassrnn.storage.atomic import PathLike
 from glassrnn.storage.model_file import read_model, reporting_damage
-from glassrnn.storage.text import LONGEST_LINE, growing_batches
+from glassrnn.storage.text import LONGEST_LINE, as_texts, check_text, growing_batches
 from glassrnn.threads import get_threads, using_threads
 from glassrnn.translit.dictionary import DictionaryLike, expand_dictionary, read_dictionary
 from glassrnn.translit.orthography import Orthography
@@ -41,21 +41,31 @@ class Transliterator:
         precision: str = "int8",
         dictionary: DictionaryLike | None = None,
         convert_all: bool = False,
+        origin: PathLike = "the model",  # what to blame for parts that do not fit
     ) -> None:
-        _check_options(threads, precision)
+        get_threads(threads)
+        if precision not in PRECISIONS:
+            raise InputError(f"precision must be {' or '.join(PRECISIONS)}, not {precision!r}")
         self.parts, self.threads, self.precision = parts, threads, precision
         self.convert_all = convert_all
         self.dictionary = {} if dictionary is None else read_dictionary(dictionary)
-        self.orthography = Orthography.of(parts.rules)
+        _core.isa()  # a wrong GLASSRNN_ISA must not pass for a damaged model
+        with reporting_damage(origin):
+            self.orthography = Orthography.of(parts.rules)
+            self._restorer = self._assemble()
+
+    def _assemble(self) -> _core.Restorer:
+        parts = self.parts
+        vocabulary = parts.vocabulary.for_kernels(self.orthography)
         with using_threads(1):  # packing is too quick to be worth starting the pool
-            tagger = copy.deepcopy(parts.network).set_precision(precision).packed()
-        self._restorer = _core.Restorer(
+            tagger = copy.deepcopy(parts.network).set_precision(self.precision).packed()
+        return _core.Restorer(
             tagger,
-            parts.vocabulary.for_kernels(self.orthography),
+            vocabulary,
             _core.WordStore(*parts.words),
             parts.search._asdict(),
             expand_dictionary(self.dictionary, self.orthography),
-            convert_all,
+            self.convert_all,
         )
 
     @property
@@ -79,9 +89,7 @@ class Transliterator:
         """Restore one text, or each of several. A text may hold many lines."""
         if isinstance(text, str):
             return self._restorer.restore((text,), get_threads(self.threads))[0]
-        if isinstance(text, bytes) or not isinstance(text, Iterable):
-            raise TypeError(f"expected a str or several, got {type(text).__name__}")
-        return self._restorer.restore(tuple(text), get_threads(self.threads))
+        return self._restorer.restore(as_texts(text), get_threads(self.threads))
 
     def stream(self, lines: Iterable[str]) -> Iterator[str]:
         """Restore lines lazily, in bounded memory. Batches start at one line and then grow."""
@@ -109,8 +117,9 @@ class Transliterator:
 
     def candidates(self, text: str, k: int = 5) -> list[tuple[str, float]]:
         """Up to `k` different restorations with their probabilities; the first is `model(text)`."""
-        check_range("k", k, 1, _core.MOST_READINGS)
-        if isinstance(text, str) and len(text) * k > LONGEST_LINE:
+        check_count("k", k, 1, _core.MOST_READINGS)
+        check_text(text)
+        if len(text) * int(k) > LONGEST_LINE:
             raise InputError(f"k times the text's length must be at most {LONGEST_LINE:,}")
         segments = self._restorer.segments(text, k)
         best = [output for _, _, output, _ in segments]
@@ -137,6 +146,7 @@ class Transliterator:
 
     def trace(self, text: str) -> dict[str, Floats]:
         """Every neuron at every character, in float32: {group name: (characters, neurons)}."""
+        check_text(text)
         check_range("the text's length", len(text), 0, LONGEST_TRACE)
         ids = self.parts.vocabulary.encode(code_points(text))
         with using_threads(self.threads):
@@ -159,12 +169,6 @@ class Transliterator:
         )
 
 
-def _check_options(threads: int | None, precision: str) -> None:
-    get_threads(threads)
-    if precision not in PRECISIONS:
-        raise InputError(f"precision must be {' or '.join(PRECISIONS)}, not {precision!r}")
-
-
 def load(
     model: PathLike = "hy",
     *,
@@ -178,18 +182,17 @@ def load(
     `dictionary` is a table or a mapping of words that override the model. `convert_all` keeps no
     word in Latin letters. Without `threads`, each call uses the default of `set_threads`.
     """
-    _check_options(threads, precision)
-    _core.isa()  # a wrong GLASSRNN_ISA must not pass for a damaged model
-    entries = None if dictionary is None else read_dictionary(dictionary)
     stored = read_model(model, KIND)
     with reporting_damage(model):
-        return Transliterator(
-            Parts.from_file(stored),
-            threads=threads,
-            precision=precision,
-            dictionary=entries,
-            convert_all=convert_all,
-        )
+        parts = Parts.from_file(stored)
+    return Transliterator(
+        parts,
+        threads=threads,
+        precision=precision,
+        dictionary=dictionary,
+        convert_all=convert_all,
+        origin=model,
+    )
 
 
 def as_model(model: Transliterator | PathLike) -> Transliterator:

@@ -7,9 +7,10 @@ import numpy as np
 
 from glassrnn import _core, nn
 from glassrnn.arrays import Floats, Ids
-from glassrnn.errors import InputError
+from glassrnn.errors import InputError, check_count
 from glassrnn.nn.cells import CELLS
 from glassrnn.nn.module import Seed
+from glassrnn.nn.recurrent import MOST_LAYERS, MOST_UNITS
 
 
 class Shape(NamedTuple):
@@ -19,13 +20,18 @@ class Shape(NamedTuple):
     hidden: int = 228
     layers: int = 1
 
+    def check(self) -> None:
+        if self.cell not in CELLS:
+            raise InputError(f"cell must be {', '.join(CELLS)}, not {self.cell!r}")
+        check_count("hidden", self.hidden, 1, MOST_UNITS)
+        check_count("layers", self.layers, 1, MOST_LAYERS)
+
 
 class Network(nn.Module):
     """Takes a Ragged of input ids, and gives a row of logits for each."""
 
     def __init__(self, inputs: int, labels: int, shape: Shape, seed: Seed = None) -> None:
-        if shape.cell not in CELLS:
-            raise InputError(f"cell must be {', '.join(CELLS)}, not {shape.cell!r}")
+        shape.check()
         self.shape = shape
         cell = CELLS[shape.cell]
         self.recurrent = cell(inputs, shape.hidden, shape.layers, bidirectional=True, seed=seed)

@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
+from glassrnn.errors import InputError
+
 
 def is_native(character: str) -> bool:
     """Whether a label's character belongs to a word, as letters and their marks do."""
@@ -17,7 +19,18 @@ class Orthography(NamedTuple):
 
     @classmethod
     def of(cls, rule_file: Mapping[str, Any]) -> Self:
-        return cls(*(rule_file.get(key, "" if key == "intonation" else {}) for key in cls._fields))
+        own = cls(*(rule_file.get(key, "" if key == "intonation" else {}) for key in cls._fields))
+        if not (isinstance(own.capitals, Mapping) and isinstance(own.fold, Mapping)):
+            raise InputError("capitals and fold must be objects")
+        for letter, forms in own.capitals.items():
+            if not isinstance(forms, list) or [type(form) for form in forms] != [str, str]:
+                raise InputError(f"capitals: {letter!r} must be [title, upper]")
+        for spelling, standard in own.fold.items():
+            if not isinstance(standard, str):
+                raise InputError(f"fold: {spelling!r} must be a string")
+        if not isinstance(own.intonation, str) or max(own.intonation, default="") > "\uffff":
+            raise InputError("intonation must be a string of marks from Unicode's basic plane")
+        return own
 
     def cased(self, text: str) -> tuple[str, str, str]:
         """The text as it is, with a capital first, and in capitals."""

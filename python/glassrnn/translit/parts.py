@@ -39,7 +39,9 @@ class Parts:
         if not vocabulary.alphabet.startswith(BASE_ALPHABET):
             raise ValueError("its alphabet lacks the Latin letters")
         words = WordModel(tensors.pop("words.keys"), tensors.pop("words.values"))
-        if words.keys.ndim != 1 or np.any(words.keys[1:] <= words.keys[:-1]):
+        if words.keys.ndim != 1 or words.values.shape != words.keys.shape:
+            raise ValueError("its word model's keys and values differ in shape")
+        if np.any(words.keys[1:] <= words.keys[:-1]):
             raise ValueError("its word model is not sorted")
         shape = Shape(**config["network"])
         network = Network(len(vocabulary.alphabet), len(vocabulary.labels), shape)

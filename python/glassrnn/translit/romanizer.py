@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from glassrnn.arrays import Ids, Lengths, code_points, offsets_of, text_of
 from glassrnn.errors import check_range
-from glassrnn.translit.draws import State, compiled, new_state, uniform
+from glassrnn.storage.text import as_texts
+from glassrnn.translit.draws import State, compiled, new_state, stretches, uniform
 from glassrnn.translit.labelled import (
     COPY,
     LONGEST_LABEL,
@@ -24,6 +25,7 @@ from glassrnn.translit.orthography import is_native
 from glassrnn.translit.rules import WORD_EDGE, Rules, RulesLike, load_rules
 
 _PLANE = 0x10000
+_CHARACTERS_AT_ONCE = 1 << 20
 _EDGE = 0  # the symbol of everything that is not a letter of the rules
 
 
@@ -101,11 +103,18 @@ class Romanizer:
         """Also returns the native character that each Latin one comes from."""
         room = 3 * len(lines.points) // 2 + 64
         offsets, start = np.zeros(len(lines.offsets), np.int64), state.copy()
+        parts = stretches(np.diff(lines.offsets), _CHARACTERS_AT_ONCE)
         while True:
             points, sources = np.empty((2, room), np.int32)
             labels = np.empty(room, np.uint64)
             state[:] = start
-            if _romanize(self._tables, *lines, state, points, labels, sources, offsets):
+            outputs = (points, labels, sources)
+            if all(
+                _romanize(
+                    self._tables, lines.points, lines.offsets[own], state, *outputs, offsets[own]
+                )
+                for own in (slice(part.start, part.stop + 1) for part in parts)
+            ):
                 size = offsets[-1]
                 return Labelled(points[:size], labels[:size], offsets), sources[:size]
             room *= 2
@@ -170,7 +179,7 @@ def _romanize(
 ) -> bool:
     """Returns False if the output did not fit."""
     habits = np.empty(len(t.labels))
-    size = 0
+    size = new_offsets[0]
     for line in range(len(offsets) - 1):
         begin, end = offsets[line], offsets[line + 1]
         style, draw = 0, uniform(state)
@@ -237,6 +246,6 @@ def romanize(text: str, rules: RulesLike, *, seed: int = 0) -> str: ...  # type:
 def romanize(text: Iterable[str], rules: RulesLike, *, seed: int = 0) -> list[str]: ...
 def romanize(text: str | Iterable[str], rules: RulesLike, *, seed: int = 0) -> str | list[str]:
     """Type a text, or each of several, in Latin letters. Each gets a writer of its own."""
-    lines = [text] if isinstance(text, str) else list(text)
+    lines = [text] if isinstance(text, str) else as_texts(text)
     typed = Romanizer(load_rules(rules)).typed(lines, seeded_state(seed)).latin()
     return typed[0] if isinstance(text, str) else typed

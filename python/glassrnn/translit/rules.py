@@ -55,12 +55,10 @@ class Rules:
         if unknown := sorted(self.source.keys() - _SECTIONS):
             raise self._error(f"unknown section {unknown[0]!r}; known are {sorted(_SECTIONS)}")
         self._classes = self._section("classes", str, "a string of letters")
-        self._section("fold", str, "a string")
-        for letter, forms in self._section("capitals", list, "[title, upper]").items():
-            if [type(form) for form in forms] != [str, str]:
-                raise self._error(f"capitals: {letter!r} must be [title, upper]")
-        self._expect(self.source.get("intonation", ""), str, "intonation", "a string")
-        self.orthography = Orthography.of(self.source)
+        try:
+            self.orthography = Orthography.of(self.source)
+        except InputError as error:
+            raise self._error(str(error)) from None
         self.consistency = self._number(self.source.get("consistency", 0), "consistency", 1)
         self.foreign_bias = self._number(self.source.get("foreign_bias", 0), "foreign_bias", 20)
         self.letters = self._letters(self.source["letters"], "letters")
@@ -193,8 +191,12 @@ def load_rules(rules: RulesLike) -> Rules:
             table[key] = value
         return table
 
+    def whole_number(digits: str) -> float:
+        return int(digits) if len(digits) < 100 else float(digits)  # int refuses very many
+
     try:
-        content = json.loads("".join(read_blocks(path)), object_pairs_hook=without_repeats)
+        text = "".join(read_blocks(path))
+        content = json.loads(text, object_pairs_hook=without_repeats, parse_int=whole_number)
     except json.JSONDecodeError as error:
         raise InputError(f"{rules}, line {error.lineno}: not valid JSON: {error.msg}") from None
     except RecursionError:

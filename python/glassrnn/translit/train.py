@@ -132,6 +132,7 @@ def _shape(start: Parts | None, **wanted: Any) -> Shape:
     shape = (start.network.shape if start else Shape())._replace(**given)
     if start and shape != start.network.shape:
         raise InputError(f"the model to start from is {start.network.shape}, which cannot change")
+    shape.check()
     return shape
 
 
