@@ -100,7 +100,7 @@ test-asan: build/asan/made $(VENV)/with-test $(FEATURES)
 test-tsan: build/tsan/made $(VENV)/with-test $(FEATURES)
 	$(SANITIZER_OPTIONS) build/tsan/cmake/check_pool
 	$(call sanitized,tsan) $(PYTEST_ALOUD) tests/kernels tests/test_threads.py \
-		-k "threads and not child"
+		tests/embedding/test_sharing.py::test_eight_threads_get_the_results_of_one -k threads
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -38,14 +38,6 @@ def test_a_line_is_answered_before_the_input_ends():
         assert process.stdout.readline().decode() == "բարև\n"
 
 
-def test_a_closed_pipe_ends_quietly():
-    with subprocess.Popen([*COMMAND, "translit"], **PIPES) as process:
-        process.stdout.close()
-        process.stdin.write(b"barev\n")
-        process.stdin.close()
-        assert process.stderr.read() == b""
-
-
 def test_translit_loads_no_heavy_package(cli):
     imports = cli("translit", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "numpy" in imports

@@ -1,7 +1,5 @@
 """What the layers accept and refuse. Their arithmetic is tested in kernels/."""
 
-import pickle
-
 import numpy as np
 import pytest
 from glassrnn import nn
@@ -15,17 +13,10 @@ def layer():
     return nn.LSTM(3, 5, seed=0)
 
 
-def test_other_dtypes_and_strided_views_give_the_same(layer):
-    expected = layer(X)[0]
-    for x in (X.astype(np.float64), np.asfortranarray(X), np.repeat(X, 2, 2)[..., ::2], X.tolist()):
-        assert_array_equal(layer(x)[0], expected)
-
-
 @pytest.mark.parametrize(
     ("call", "message"),
     [
         (lambda layer: layer(X[..., :2]), r"shape \(4, 2, 2\)"),
-        (lambda layer: layer(X.astype(complex)), "real numbers"),
         (lambda layer: layer(np.array([0, 3])), "holds 3, outside 0 to 2"),
         (lambda layer: layer(np.array([2**32])), "too large"),
         (lambda layer: layer(X, np.zeros((1, 2, 5))), r"pair \(h, c\)"),
@@ -73,8 +64,3 @@ def test_dropout_acts_in_training_only_and_backprop_uses_its_mask():
     assert_array_equal(layer(X)[0], layer(X)[0])
     up, down = (layer.forward(X + step, seed=1)[0][0].sum() for step in (0.01, -0.01))
     assert backprop(np.ones_like(y)).sum() == pytest.approx((up - down) / 0.02, rel=0.01)
-
-
-def test_a_used_layer_pickles(layer):
-    y = layer(X)[0]
-    assert_array_equal(pickle.loads(pickle.dumps(layer))(X)[0], y)

@@ -1,41 +1,16 @@
-import multiprocessing
 import os
-import pickle
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import glassrnn
 import pytest
+from children import needs_linux
 from glassrnn.threads import MOST_THREADS, cpu_quota
-
-linux_only = pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs Linux")
 
 
 @pytest.mark.parametrize("threads", [2, 3, 8])
 def test_results_do_not_depend_on_the_thread_count(hy, typed, threads):
     texts = [*typed, " ".join(typed * 3)]
     assert hy.with_options(threads=threads)(texts) == hy.with_options(threads=1)(texts)
-
-
-def test_python_threads_share_one_model(hy, typed):
-    model, parts = hy.with_options(threads=2), [typed[start::8] for start in range(8)] * 3
-    with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(model, parts)) == [model(part) for part in parts]
-
-
-@linux_only
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_a_child_process_works_after_the_parent_used_the_pool(hy, typed, method):
-    model = hy.with_options(threads=2)
-    expected = model(typed)
-    with multiprocessing.get_context(method).Pool(1) as pool:
-        assert pool.apply_async(model, [typed]).get(timeout=60) == expected
-
-
-def test_a_pickled_model_keeps_its_options(hy):
-    model = pickle.loads(pickle.dumps(hy.with_options(dictionary={"barev": "ողջույն"})))
-    assert model("barev dzez") == "ողջույն ձեզ"
 
 
 def test_idle_workers_sleep(hy, typed):
@@ -46,7 +21,7 @@ def test_idle_workers_sleep(hy, typed):
     assert time.process_time() - before < 0.1
 
 
-@linux_only
+@needs_linux
 def test_the_default_follows_the_affinity():
     cores = os.sched_getaffinity(0)
     try:

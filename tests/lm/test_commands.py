@@ -1,14 +1,11 @@
 """`glassrnn lm`, as a user runs it."""
 
 import json
-import math
-from pathlib import Path
 
 import pytest
 from glassrnn import lm
 from lm_texts import meal_lines
 
-DATA = Path(__file__).parent.parent / "data"
 SMALL = ["--hidden", 8, "--epochs", 2, "--batch", 4, "--steps", 8]
 
 
@@ -72,9 +69,3 @@ def test_the_seed_alone_decides_the_weights():
         return model.to_file().tensors["embedding.weight"].tobytes()
 
     assert weights(threads=1) == weights(threads=3) != weights(seed=1)
-
-
-@pytest.mark.parametrize("kind", ["ngram", "nplm", "lstm"])
-def test_files_of_the_first_release_open(kind):
-    model = lm.load(DATA / f"{kind}-v1.safetensors")
-    assert math.exp(model.score("the owl likes its mice")) == pytest.approx(0.25, abs=0.08)

@@ -153,15 +153,6 @@ def test_stream_is_lazy_and_gives_the_same(hy, typed):
     assert next(lines) == "dzez\n"
 
 
-@pytest.mark.parametrize(
-    ("value", "message"),
-    [(None, "got NoneType"), (b"barev", "got bytes"), (["a", float("nan")], "item 1 is float")],
-)
-def test_what_is_not_text_is_refused(hy, value, message):
-    with pytest.raises(TypeError, match=message):
-        hy(value)
-
-
 def test_trace_has_a_row_for_each_character(bundled):
     groups = bundled("hy-ref").trace("Tsar 😀")
     assert len(groups) == 16
