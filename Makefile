@@ -13,14 +13,19 @@ USER_BIN := build/user/bin
 install = $(USER_BIN)/pip uninstall --quiet --quiet --yes glassrnn \
 	&& $(USER_BIN)/pip install --quiet --no-compile $(1)
 
+# Clang also checks AVX-512's masked accesses. Its ThreadSanitizer cannot be preloaded; GCC's can.
 SANITIZERS_asan := address,undefined,float-cast-overflow
 SANITIZERS_tsan := thread
+COMPILER_asan := clang++
+COMPILER_tsan := g++
+RUNTIME_asan = libclang_rt.asan-$$(uname -m).so
+RUNTIME_tsan = libtsan.so
 # Python frees little as it exits, and the runtimes fail where addresses are randomized widely.
 SANITIZER_OPTIONS := ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1 \
 	TSAN_OPTIONS=halt_on_error=1 setarch --addr-no-randomize
 # The runtime must load before all else, and -S keeps the editable install from taking over.
 sanitized = $(SANITIZER_OPTIONS) env OMP_NUM_THREADS=1 \
-	LD_PRELOAD="$$(clang++ -print-file-name=libclang_rt.$(1)-$$(uname -m).so) libstdc++.so.6" \
+	LD_PRELOAD="$$($(COMPILER_$(1)) -print-file-name=$(RUNTIME_$(1))) libstdc++.so.6" \
 	PYTHONPATH=$(CURDIR)/build/$(1)/site:$$(echo $(abspath $(VENV))/lib/*/site-packages) \
 	$(BIN)/python -S
 # A report ends the process, and captured output would be lost with it.
@@ -89,7 +94,7 @@ test-install: build/dist/made $(USER_BIN)/python
 		$(BIN)/cibuildwheel --platform $$platform --print-build-identifiers | grep ^cp311- || exit; \
 	done
 
-# These two need clang and its sanitizer runtimes. Each instruction set takes a turn.
+# Needs clang and its sanitizer runtimes. Each instruction set takes a turn.
 test-asan: build/asan/made $(VENV)/with-test $(FEATURES)
 	$(call sanitized,asan) -c "from glassrnn import _core; print(*_core.supported_isas(), sep='\n')" \
 		> build/asan/sets
@@ -117,7 +122,7 @@ build/dist/made: $(SOURCES) | $(VENV)/with-dist
 	touch $@
 
 build/asan/made build/tsan/made: build/%/made: $(SOURCES) tests/native/check_pool.cpp | $(BIN)/python
-	CXX=clang++ $(BIN)/pip install --quiet --no-deps --upgrade --target build/$*/site . \
+	CXX=$(COMPILER_$*) $(BIN)/pip install --quiet --no-deps --upgrade --target build/$*/site . \
 		--config-settings build-dir=build/$*/cmake --config-settings install.strip=false \
 		--config-settings cmake.define.GLASSRNN_SANITIZE=$(SANITIZERS_$*)
 	nm --dynamic build/$*/site/glassrnn/*.so | grep --quiet __$*_init
