@@ -1,14 +1,18 @@
 """Seeded damage to bytes, to JSON values and to tensors."""
 
 import copy
+import json
 
 import numpy as np
+import safetensors.numpy
+from glassrnn.storage.model_file import ModelFile
 
 ODD_VALUES = [
     *[None, True, False, 0, 1, -1, 2, 7, 255, 65_535, 65_536, 2**31, 2**64, 10**400],
     *[0.5, -0.5, 2.0, 1e-320, 1e30, 1e300, float("nan"), float("inf")],
     *["", " ", "a", "A", "ab", "ß", "İ", "ա", "\0", "\n", "😀", "\ud800", "\uffff", "\u0301"],
     *["#", "_", "/ _", "/ #_#", "(", "\\9", "$", "x" * 300, "<s>", "</s>", "<unk>"],
+    *["[[a]", "a{" + "9" * 30 + "}", "(" * 2000, "(?a)(?u)", "\\g<x>", "^", "\\s"],
     *["char", "word", "ngram", "nplm", "lstm", "gru", "rnn", "translit", "language"],
     *[[], [[]], [0], [1, 1], ["a", "b"], ["", ""], [None], {}, {"": ""}, {"a": 1}, {"a": {"": 1}}],
 ]
@@ -80,3 +84,13 @@ def damaged_tensor(rng, tensor):
         scaled = tensor * rng.choice([np.float64(1e200), np.float32(1e30), np.float32(0)])
     reshaped = [tensor[:0], tensor[1:], tensor[::-1], tensor.T, tensor.ravel(), tensor[None]]
     return rng.choice([extreme, extreme, retyped, scaled, rng.choice(reshaped)])
+
+
+def forged(header, tensors):
+    """A model file whose checksum is right, so that only its loader can tell what is wrong."""
+    header = json.loads(json.dumps(header))
+    tensors = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+    if isinstance(header, dict):
+        described = (header.get(key) for key in ("kind", "config", "card"))
+        header["checksum"] = ModelFile(*described, tensors).checksum()
+    return safetensors.numpy.save(tensors, {"glassrnn": json.dumps(header)})

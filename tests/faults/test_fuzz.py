@@ -10,16 +10,15 @@ import random
 import warnings
 
 import glassrnn
-import numpy as np
 import pytest
 import safetensors.numpy
 from glassrnn import InputError
-from glassrnn.storage.model_file import ModelFile, read_model
+from glassrnn.storage.model_file import read_model
 from glassrnn.storage.tables import read_word_counts
 from glassrnn.translit.pairs import read_translit_pairs
 from glassrnn.translit.rules import load_rules
 from model_kinds import BY_NAME, every_saved_kind
-from mutations import damaged_bytes, damaged_tensor, damaged_value
+from mutations import damaged_bytes, damaged_tensor, damaged_value, forged
 
 ROUNDS = int(os.environ.get("GLASSRNN_FUZZ_ROUNDS", 150))
 RULES = {
@@ -62,16 +61,6 @@ def fuzz(path, damage, read, use=lambda _: None):
             findings.setdefault(repr(error)[:50], f"seed {seed}: {error!r:.300}")
     assert not findings, "\n".join(findings.values())
     return outcomes
-
-
-def forged(header, tensors):
-    """A model file whose checksum is right, so that only its loader can tell what is wrong."""
-    header = json.loads(json.dumps(header))
-    tensors = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
-    if isinstance(header, dict):
-        described = (header.get(key) for key in ("kind", "config", "card"))
-        header["checksum"] = ModelFile(*described, tensors).checksum()
-    return safetensors.numpy.save(tensors, {"glassrnn": json.dumps(header)})
 
 
 def use_model(kind, model):
@@ -126,8 +115,8 @@ def test_rules(as_text, tmp_path):
 
     def use(rules):
         lines = ["Ոա աու, ա՞ո 😀", "", "աա"]
-        assert len(glassrnn.romanize(lines, rules)) == len(lines)
-        rules.prepare(lines, seed=0)
+        assert len(rules.prepare(lines, seed=0)) == len(lines)
+        "".join(glassrnn.romanize(lines, rules)).encode()
         rules.orthography.cased(rules.orthography.folded(lines[0]))
 
     assert fuzz(tmp_path / "rules.json", damage, load_rules, use) == {"refused", "used"}

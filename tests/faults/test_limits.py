@@ -92,6 +92,17 @@ def test_one_more_is_refused_at_once(limit, tmp_path, monkeypatch):
     assert seconds < 1
 
 
+def test_a_size_must_be_a_whole_number():
+    for call in (
+        lambda: load("translit").candidates("a", 2.0),
+        lambda: load("ngram").next(k="3"),
+        lambda: nn.LSTM(3, 2.5),
+        lambda: glassrnn.hellinger(SAMPLE, SAMPLE, 1e3),
+    ):
+        with pytest.raises(InputError, match="must be a whole number"):
+            call()
+
+
 def test_the_page_states_these_limits():
     rows = [line.split(" | ") for line in PAGE.read_text("utf-8").splitlines() if line[:2] == "| "]
     for limit in LIMITS:

@@ -16,7 +16,7 @@ from glassrnn.lm.training import TYPES
 from glassrnn.training import trainer
 from lm_texts import ANIMALS, meal_lines, zipf_lines
 
-LINES = ["the cat likes its fish", "", "the  dog likes\tzebras", "ծառ 😀"]
+LINES = ["the cat likes its fish", "", "the  dog likes\tzebras", "ծառ 😀 \ud800"]
 every_model = pytest.mark.parametrize(
     "model", [(kind, unit) for kind in TYPES for unit in ("word", "char")], indirect=True, ids=str
 )

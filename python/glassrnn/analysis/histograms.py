@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from glassrnn import _core
 from glassrnn.arrays import Floats, Ids, as_floats
-from glassrnn.errors import InputError, check_range
+from glassrnn.errors import InputError, check_count, check_range
 from glassrnn.threads import get_threads, using_threads
 
 Numbers = NDArray[np.float64]
@@ -103,7 +103,7 @@ class BinCounter:
     def __init__(
         self, extent: Range, bins: int = BINS, zeros: NDArray[np.uint16] | None = None
     ) -> None:
-        check_range("bins", bins, 1, _core.MOST_BINS)
+        check_count("bins", bins, 1, _core.MOST_BINS)
         check_range("neurons times bins", len(extent.low) * bins, 0, MOST_COUNTERS)
         self.range, self.total = extent, 0
         self._counts = np.zeros((len(extent.low), bins), np.uint16) if zeros is None else zeros

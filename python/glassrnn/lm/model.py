@@ -182,7 +182,8 @@ class Scorer:
     def top(self, k: int = 10) -> list[tuple[str, float]]:
         """The likeliest next tokens, with their probabilities."""
         scores, tokens = self.log_probabilities(), self._model.vocabulary.tokens
-        return [(tokens[index], math.exp(scores[index])) for index in highest(scores, k)]
+        # Another tool's back-off weights may lift a score over 0.
+        return [(tokens[index], math.exp(min(scores[index], 0))) for index in highest(scores, k)]
 
     def copy(self) -> Self:
         return copy.copy(self)

@@ -122,10 +122,16 @@ class NgramModel(LanguageModel):
         return self._store.score_tokens(ids)[0]
 
     def _score_line(self, line: str) -> float:
-        return self._store.score_line(line)
+        try:
+            return self._store.score_line(line)
+        except UnicodeEncodeError:  # a lone surrogate, which is as unknown as any other token
+            return float(self._score_stream(self.vocabulary.stream([line])).sum(dtype=np.float64))
 
     def _score_lines(self, lines: tuple[str, ...]) -> list[float]:
-        return self._store.score_lines(lines, get_threads(self.threads))
+        try:
+            return self._store.score_lines(lines, get_threads(self.threads))
+        except UnicodeEncodeError:
+            return [self._score_line(line) for line in lines]
 
     def _contents(self) -> tuple[dict[str, Any], dict[str, Any]]:
         tensors: dict[str, Any] = {}

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from glassrnn import _core
 from glassrnn.arrays import Floats
-from glassrnn.errors import InputError, check_range
+from glassrnn.errors import InputError, check_count, check_range
 from glassrnn.nn import dense
 from glassrnn.nn.direction import Direction
 from glassrnn.nn.layout import Layout
@@ -54,8 +54,8 @@ class Recurrent(Module):
         bidirectional: bool = False,
         seed: Seed = None,
     ) -> None:
-        check_range("hidden_size", hidden_size, 1, MOST_UNITS)
-        check_range("num_layers", num_layers, 1, MOST_LAYERS)
+        check_count("hidden_size", hidden_size, 1, MOST_UNITS)
+        check_count("num_layers", num_layers, 1, MOST_LAYERS)
         check_range("dropout", dropout, 0, 0.99)
         self.input_size, self.hidden_size, self.num_layers = input_size, hidden_size, num_layers
         self.batch_first, self.dropout, self.bidirectional = batch_first, dropout, bidirectional

@@ -5,7 +5,8 @@ import math
 import random
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,6 +29,8 @@ _SECTIONS = {
     *Orthography._fields,
 }
 _KEY = re.compile(r"(?P<native>.*?)(?: ?/ (?P<after>[^_]*)_(?P<before>[^_]*))?", re.DOTALL)
+# What `re` raises for huge counts, deep nesting, and doubtful sets where warnings are errors.
+_BEYOND_RE = (OverflowError, RecursionError, Warning)
 
 Spellings = dict[str, float]
 
@@ -120,7 +123,7 @@ class Rules:
         spellings: Spellings = {}
         for spelling, weight in weights.items():
             latin = unicodedata.normalize("NFC", spelling).lower()
-            if len(latin) > 16 or any(c.isspace() or ord(c) > 0xFFFF for c in latin):
+            if len(latin) > 16 or any(map(_is_untypable, latin)):
                 raise self._error(f"{key!r}: {spelling!r} is too long, or has a space or an emoji")
             weight = self._number(weight, f"{key!r}: the weight of {spelling!r}")
             spellings[latin] = spellings.get(latin, 0) + weight
@@ -144,9 +147,9 @@ class Rules:
             pattern, replacement, chance = (step + [1.0])[:3]  # noqa: RUF005 (a str must fail)
             compiled = re.compile(pattern, re.MULTILINE)
             compiled.sub(replacement, "")
-        except (TypeError, ValueError, IndexError, re.error) as error:
+        except (TypeError, ValueError, IndexError, re.error, *_BEYOND_RE) as error:
             raise self._error(
-                f"prepare: {step!r} must be [pattern, replacement, chance] ({error})"
+                f"prepare: {step!r:.80} must be [pattern, replacement, chance] ({error})"
             ) from None
         return compiled, replacement, self._number(chance, f"prepare: {pattern!r}: chance", 1)
 
@@ -157,13 +160,25 @@ class Rules:
         rng = random.Random(seed)
         for pattern, replacement, chance in self._rewrites:
             if chance == 1:
-                text = pattern.sub(replacement, text)
+                text = _within_lines(partial(pattern.sub, replacement), text)
             elif seed is not None:
-                text = _sometimes(pattern, replacement, chance, rng, text)
+                text = _within_lines(partial(_sometimes, pattern, replacement, chance, rng), text)
         return text.lower().split("\n")
 
 
 RulesLike = PathLike | Mapping[str, Any] | Rules
+
+
+def _is_untypable(character: str) -> bool:
+    return character.isspace() or character > "\uffff" or "\ud800" <= character <= "\udfff"
+
+
+def _within_lines(rewrite: Callable[[str], str], text: str) -> str:
+    """All lines at once, unless that joins or cuts some, as a pattern such as `\\s+` would."""
+    rewritten = rewrite(text)
+    if rewritten.count("\n") == text.count("\n"):
+        return rewritten
+    return "\n".join(rewrite(line).replace("\n", " ") for line in text.split("\n"))
 
 
 def _sometimes(
