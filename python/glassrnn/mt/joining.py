@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from glassrnn.errors import check_range
+from glassrnn.errors import check_count
 
 MOST_JOINED_WORDS = 200
 
 
 def check_join(most_words: int | None) -> None:
     if most_words is not None:
-        check_range("join", most_words, 1, MOST_JOINED_WORDS)
+        check_count("join", most_words, 1, MOST_JOINED_WORDS)
 
 
 def joined_groups(

@@ -75,24 +75,18 @@ class Lexicon(NamedTuple):
         text = self.target.text(ids)
         return self.style.like(source, self.style.unspaced(text) if self.unit == "word" else text)
 
-    def to_file(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Its part of a model's configuration, and its tensors."""
-        names = ("source", "target", "known") if self.unit == "subword" else ("source", "target")
-        return {"unit": self.unit, "style": self.style._asdict()}, {
-            f"vocabulary.{name}": np.frombuffer(getattr(self, name).stored(), np.uint8)
-            for name in names
-        }
+    def to_config(self) -> dict[str, Any]:
+        sides = {"source": self.source.stored(), "target": self.target.stored()}
+        known = {} if self.known is self.source else {"known": self.known.stored()}
+        return {"unit": self.unit, "style": self.style._asdict(), **sides, **known}
 
     @classmethod
-    def from_file(cls, config: dict[str, Any], tensors: dict[str, Any]) -> Self:
-        """Takes its own tensors out of `tensors`."""
-        kinds: dict[str, type[Words] | type[Subwords]] = {"word": Words, "subword": Subwords}
-        source, target = (
-            kinds[config["unit"]].from_stored(tensors.pop(f"vocabulary.{name}").tobytes())
-            for name in ("source", "target")
-        )
-        if not isinstance(known := source, Words):
-            known = Words.from_stored(tensors.pop("vocabulary.known").tobytes())
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        kind: Any = {"word": Words, "subword": Subwords}[config["unit"]]
+        source, target = kind.from_stored(config["source"]), kind.from_stored(config["target"])
+        if len(target) <= UNKNOWN + 1:
+            raise InputError("its target vocabulary has no words")
         if (style := Style(**config["style"])).rules not in (None, *RULES):
             raise InputError(f"it asks for unknown tokenising rules, {style.rules!r}")
+        known = source if kind is Words else Words.from_stored(config["known"])
         return cls(source, target, known, style)

@@ -9,7 +9,7 @@ import numpy as np
 
 from glassrnn import _core, nn
 from glassrnn.arrays import Floats, Ids
-from glassrnn.errors import InputError, check_range
+from glassrnn.errors import InputError, check_count
 from glassrnn.lm.vocabulary import END
 from glassrnn.mt.lexicon import Lexicon
 from glassrnn.mt.libraries import require_libraries
@@ -17,7 +17,7 @@ from glassrnn.mt.network import Architecture, Network
 from glassrnn.mt.search import Hypothesis, beam_search
 from glassrnn.storage.atomic import PathLike
 from glassrnn.storage.model_file import ModelFile, read_model, reporting_damage
-from glassrnn.storage.text import growing_batches, split_lines
+from glassrnn.storage.text import as_texts, check_text, growing_batches, split_lines
 from glassrnn.threads import get_threads, using_threads
 
 KIND = "translation"
@@ -62,6 +62,7 @@ class Translator:
 
     def candidates(self, sentence: str, k: int = 5, *, beam: int = BEAM) -> list[Translation]:
         """Up to `k` different translations, best first. The beam is at least `k` wide."""
+        check_text(sentence)
         return self.n_best([sentence], k, beam=beam)[0]
 
     def n_best(
@@ -73,8 +74,8 @@ class Translator:
         places: Iterable[str] | None = None,
     ) -> list[list[Translation]]:
         """`candidates` for each of many sentences. `places` name them in messages."""
-        check_range("k", k, 1, WIDEST_BEAM)
-        check_range("beam", beam, 1, WIDEST_BEAM)
+        check_count("k", k, 1, WIDEST_BEAM)
+        check_count("beam", beam, 1, WIDEST_BEAM)
         lines = _texts(sentences)
         sources = self.source_ids(lines, places)
         results = []
@@ -124,9 +125,8 @@ class Translator:
 
     def save(self, path: PathLike) -> None:
         """Write the model, whole or not at all. The options of `load` are not part of it."""
-        config, tensors = self.lexicon.to_file()
-        config["network"] = asdict(self.network.architecture)
-        ModelFile(KIND, config, self.card, tensors | self.network.state_dict()).write(path)
+        config = {"network": asdict(self.network.architecture), "lexicon": self.lexicon.to_config()}
+        ModelFile(KIND, config, self.card, self.network.state_dict()).write(path)
 
     def __repr__(self) -> str:
         shape, lexicon = self.network.architecture, self.lexicon
@@ -145,14 +145,8 @@ def check_sentence(sentence: str, place: str) -> None:
         raise InputError(f"{place}: has a lone surrogate, which is not text") from None
 
 
-def _texts(given: Any) -> list[str]:
-    if isinstance(given, bytes) or not isinstance(given, Iterable):
-        raise TypeError(f"expected a str or several, got {type(given).__name__}")
-    texts = [given] if isinstance(given, str) else list(given)
-    for index, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise TypeError(f"item {index} is {type(text).__name__}, not str")
-    return texts
+def _texts(given: str | Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else as_texts(given)
 
 
 def _batches(
@@ -176,7 +170,7 @@ def load(model: PathLike, *, threads: int | None = None, precision: str = "int8"
     _core.isa()  # a wrong GLASSRNN_ISA must not pass for a damaged model
     stored = read_model(model, KIND)
     with reporting_damage(model):
-        lexicon = Lexicon.from_file(stored.config, stored.tensors)
+        lexicon = Lexicon.from_config(stored.config["lexicon"])
         architecture = Architecture(**stored.config["network"])
         network = Network(len(lexicon.source), len(lexicon.target), architecture)
         network.load_state_dict(stored.tensors)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from glassrnn import nn
 from glassrnn.arrays import Floats, Ids
-from glassrnn.errors import InputError, check_range
+from glassrnn.errors import InputError, check_count, check_range
 from glassrnn.mt.decoder import Decoder
 from glassrnn.mt.encoders import Encoded, PyramidEncoder, RecurrentEncoder
 from glassrnn.nn.module import Seed
@@ -28,8 +28,8 @@ class Architecture:
     def __post_init__(self) -> None:
         if self.encoder not in ENCODERS:
             raise InputError(f"encoder must be {', '.join(ENCODERS)}, not {self.encoder!r}")
-        check_range("hidden", self.hidden, 1, MOST_UNITS)
-        check_range("embedding", self.embedding, 1, MOST_UNITS)
+        check_count("hidden", self.hidden, 1, MOST_UNITS)
+        check_count("embedding", self.embedding, 1, MOST_UNITS)
         check_range("dropout", self.dropout, 0, 0.9)
 
 

@@ -1,5 +1,6 @@
 """Between text and token ids: a word vocabulary, or sentencepiece's subwords."""
 
+import base64
 import io
 from collections.abc import Sequence
 from typing import Any, Self
@@ -45,19 +46,25 @@ class Words:
     def names(self, ids: Sequence[int]) -> list[str]:
         return [self.vocabulary.tokens[index] for index in ids]
 
-    def stored(self) -> bytes:
-        return "\n".join(self.vocabulary.tokens).encode()
+    def stored(self) -> list[str]:
+        return self.vocabulary.tokens
 
     @classmethod
-    def from_stored(cls, stored: bytes) -> Self:
-        return cls(Vocabulary("word", stored.decode().split("\n")))
+    def from_stored(cls, stored: list[str]) -> Self:
+        return cls(Vocabulary("word", stored))
 
 
 class Subwords:
     """Byte-pair pieces, which spell out any word whose letters the training text had."""
 
-    def __init__(self, pieces: Any) -> None:
-        self._pieces = pieces
+    def __init__(self, model: bytes) -> None:
+        import sentencepiece
+
+        self._pieces: Any = sentencepiece.SentencePieceProcessor()
+        try:
+            self._pieces.load_from_serialized_proto(model)
+        except RuntimeError:
+            raise InputError("its subword vocabulary cannot be read") from None
 
     @classmethod
     def of_text(cls, lines: Sequence[str], size: int | None, split_already: bool) -> Self:
@@ -83,7 +90,7 @@ class Subwords:
             num_threads=1,
             minloglevel=2,
         )
-        return cls.from_stored(model.getvalue())
+        return cls(model.getvalue())
 
     def __len__(self) -> int:
         return int(self._pieces.get_piece_size())
@@ -100,19 +107,12 @@ class Subwords:
     def names(self, ids: Sequence[int]) -> list[str]:
         return _shown(self._pieces.id_to_piece(list(ids)))
 
-    def stored(self) -> bytes:
-        return bytes(self._pieces.serialized_model_proto())
+    def stored(self) -> str:
+        return base64.b64encode(self._pieces.serialized_model_proto()).decode()
 
     @classmethod
-    def from_stored(cls, stored: bytes) -> Self:
-        import sentencepiece
-
-        pieces = sentencepiece.SentencePieceProcessor()
-        try:
-            pieces.load_from_serialized_proto(stored)
-        except RuntimeError:
-            raise InputError("its subword vocabulary cannot be read") from None
-        return cls(pieces)
+    def from_stored(cls, stored: str) -> Self:
+        return cls(base64.b64decode(stored, validate=True))
 
 
 def _shown(pieces: Sequence[str]) -> list[str]:

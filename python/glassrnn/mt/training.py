@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from glassrnn.arrays import Ids
-from glassrnn.errors import InputError, check_range
+from glassrnn.errors import InputError, check_count, check_range
 from glassrnn.mt.joining import check_join
 from glassrnn.mt.lexicon import UNITS, Lexicon
 from glassrnn.mt.libraries import require_libraries
@@ -37,7 +37,7 @@ class Settings(NamedTuple):
     def check(self) -> None:
         check_range("learning_rate", self.learning_rate, 1e-9, 1)
         check_range("weight_decay", self.weight_decay, 0, 1)
-        check_range("batch", self.batch, 1, 100_000)
+        check_count("batch", self.batch, 1, 100_000)
         check_range("smoothing", self.smoothing, 0, 0.9)
 
 
@@ -84,7 +84,7 @@ def train(
     architecture = Architecture(encoder, settings.hidden, settings.embedding, settings.dropout)
     check_join(join)
     if vocabulary_size is not None:
-        check_range("vocabulary_size", vocabulary_size, 3, MOST_VOCABULARY)
+        check_count("vocabulary_size", vocabulary_size, 3, MOST_VOCABULARY)
 
     rows = _one_target_each(pairs)
     rows, held_out = _split(rows) if valid is None else (rows, _one_target_each(valid))

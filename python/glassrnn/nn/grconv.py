@@ -7,7 +7,7 @@ import numpy as np
 
 from glassrnn import _core
 from glassrnn.arrays import Floats, as_floats, offsets_of
-from glassrnn.errors import InputError, check_range
+from glassrnn.errors import InputError, check_count, check_range
 from glassrnn.nn.dense import Backprop, Linear, add_product_gradients
 from glassrnn.nn.layout import Layout
 from glassrnn.nn.module import Module, Parameter, Seed
@@ -49,7 +49,7 @@ class GrConv(Module):
     def __init__(
         self, input_size: int, hidden_size: int, *, batch_first: bool = False, seed: Seed = None
     ) -> None:
-        check_range("hidden_size", hidden_size, 1, MOST_UNITS)
+        check_count("hidden_size", hidden_size, 1, MOST_UNITS)
         self.input_size, self.hidden_size, self.batch_first = input_size, hidden_size, batch_first
         rng = None if seed is None else np.random.default_rng(seed)
         self.leaves = Linear(input_size, hidden_size, seed=rng)
