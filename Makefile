@@ -87,7 +87,8 @@ test-install: build/dist/made $(USER_BIN)/python
 	$(USER_BIN)/python tests/native/check_install.py
 	$(call install,build/dist/*.whl)
 	$(USER_BIN)/python tests/native/check_install.py
-	export CXX=clang++; $(call install,git+file://$(CURDIR)@$$(git rev-parse HEAD) --no-cache-dir)
+	export CXX=clang++; $(call install,git+file://$(CURDIR)@$$(git rev-parse HEAD) \
+		--no-cache-dir --config-settings install.strip=false)
 	readelf --string-dump .comment $(USER_BIN)/../lib/*/site-packages/glassrnn/*.so | grep clang
 	$(USER_BIN)/python tests/native/check_install.py
 	for platform in linux macos windows; do \
