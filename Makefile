@@ -22,7 +22,8 @@ RUNTIME_asan = libclang_rt.asan-$$(uname -m).so
 RUNTIME_tsan = libtsan.so
 # Python frees little as it exits, and the runtimes fail where addresses are randomized widely.
 SANITIZER_OPTIONS := ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1 \
-	TSAN_OPTIONS=halt_on_error=1 setarch --addr-no-randomize
+	TSAN_OPTIONS=halt_on_error=1:suppressions=$(CURDIR)/tests/native/tsan.supp \
+	setarch --addr-no-randomize
 # The runtime must load before all else, and -S keeps the editable install from taking over.
 sanitized = $(SANITIZER_OPTIONS) env OMP_NUM_THREADS=1 \
 	LD_PRELOAD="$$($(COMPILER_$(1)) -print-file-name=$(RUNTIME_$(1))) libstdc++.so.6" \
