@@ -91,8 +91,8 @@ std::string_view utf8(py::handle text) {
 double score_line(const Model& model, py::handle text) {
   const std::string_view line = utf8(text);
   // A sentence takes less time than releasing the GIL would.
-  std::optional<WithoutGil> released;
-  if (line.size() > 4096) released.emplace();
+  if (line.size() <= 4096) return model.score_line(line);
+  WithoutGil released;
   return model.score_line(line);
 }
 
@@ -146,7 +146,7 @@ void bind_ngram(py::module_& module) {
              return Model(tables, spellings, by_characters);
            }),
            "tables"_a, "spellings"_a, "by_characters"_a)
-      .def("score_line", &score_line, "line"_a)
+      .def("score_line", &score_line)
       .def("score_lines", &score_lines, "lines"_a, "threads"_a)
       .def("score_tokens", &score_tokens, "ids"_a)
       .def("score_next", &score_next, "history"_a);

@@ -34,11 +34,13 @@ struct Gram {
 using Level = Array<Gram>;
 
 // A common character's run is a good part of the text, too long to sort without a check.
-void sort_run(std::span<uint64_t> run) {
-  for (; run.size() > 1 << 20; run = run.subspan(run.size() / 2)) {
+constexpr size_t kLongRun = 1 << 20;
+
+void sort_long_run(std::span<uint64_t> run) {
+  for (; run.size() > kLongRun; run = run.subspan(run.size() / 2)) {
     std::ranges::nth_element(run, run.begin() + std::ssize(run) / 2);
     check_interrupt();
-    sort_run(run.first(run.size() / 2));
+    sort_long_run(run.first(run.size() / 2));
   }
   std::ranges::sort(run);
 }
@@ -72,17 +74,16 @@ class Counter {
       run.clear();
       const bool ends_line = known > 1 && text_[gram.position + known - 1] == kEnd;
       for (Index i = read; i < read + gram.count; ++i) {
-        check_interrupt_at(i);
         const int32_t at = positions_[i], soon = positions_.ahead_of(i);
         __builtin_prefetch(text_.data() + soon + known);
         __builtin_prefetch(gram_at_.data() + soon + 1);
         __builtin_prefetch(longer_at.data() + soon);
         if (!ends_line) run.push_back(uint64_t(text_[at + known]) << 32 | uint32_t(at));
       }
+      check_interrupt_within(read, read + gram.count);
       read += gram.count;
-      sort_run(run);
+      run.size() > kLongRun ? sort_long_run(run) : std::sort(run.begin(), run.end());
       for (size_t i = 0; i < run.size(); ++i) {
-        check_interrupt_at(written);
         const int32_t at = positions_[written++] = int32_t(run[i]);
         if (i == 0 || run[i] >> 32 != run[i - 1] >> 32)
           longer[++last] = {at, context, gram_at_[at + 1], 0};
@@ -142,11 +143,11 @@ Array<double> interpolate(const Level& level, const Discounts& discounts,
     for (; end < level.size() && level[end].context == level[begin].context; ++end)
       total += level[end].count, freed += discount(level[end]);
     for (size_t i = begin; i < end; ++i) {
-      check_interrupt_at(Index(i));
       __builtin_prefetch(&shorter[level.ahead_of(i).suffix]);
       probabilities[i] =
           (level[i].count - discount(level[i]) + freed * shorter[level[i].suffix]) / total;
     }
+    check_interrupt_within(Index(begin), Index(end));
     if (below) below->weights[level[begin].context].backoff = float(std::log10(freed / total));
   }
   return probabilities;

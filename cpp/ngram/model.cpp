@@ -28,6 +28,9 @@ uint64_t spelling_key(std::string_view spelling) {
 HashedStore<uint64_t, Weights> store_longer(std::span<const TableView> tables) {
   std::vector<uint64_t> keys;
   std::vector<Weights> weights;
+  size_t count = 0;
+  for (const TableView& table : tables.subspan(1)) count += size_t(table.count);
+  keys.reserve(count), weights.reserve(count);
   for (Index order = 2; const TableView& table : tables.subspan(1)) {
     for (Index i = 0; i < table.count; ++i) {
       check_interrupt_at(std::ssize(keys));

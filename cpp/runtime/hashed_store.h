@@ -20,7 +20,9 @@ class HashedStore {
  public:
   HashedStore(const Key* keys, const Value* values, Index count)
       : size_(count + count / 2 + 1), slots_(allocate<Slot>(size_)) {
-    std::fill_n(slots_.get(), size_, Slot{});
+    in_stretches(size_, 1, double(size_), [&](Index begin, Index end) {
+      std::fill(slots_.get() + begin, slots_.get() + end, Slot{});
+    });
     in_stretches(count, 1, double(count) * 5, [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) slots_[probe(keys[i])] = {keys[i], values[i]};
     });

@@ -24,12 +24,12 @@ class Interrupter {
 // Costs about as much as reading the clock.
 void check_interrupt();
 
-// For loops whose turns take nanoseconds.
-inline void check_interrupt_at(Index turn) {
-  constexpr Index kTurns = 1 << 16;
-  if ((turn + 1) % kTurns == 0) [[unlikely]]
+// For loops whose turns take nanoseconds: checks if [begin, end) holds a 65,536th turn.
+inline void check_interrupt_within(Index begin, Index end) {
+  if (begin >> 16 != end >> 16) [[unlikely]]
     check_interrupt();
 }
+inline void check_interrupt_at(Index turn) { check_interrupt_within(turn, turn + 1); }
 
 // How many of a job's `count` like parts fit between two checks. The costs are those of the
 // fastest kernels, so this leaves room for ones that are fifty times slower.

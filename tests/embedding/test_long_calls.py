@@ -9,6 +9,7 @@ import threading
 import time
 from functools import cache, partial
 from typing import NamedTuple
+from unittest.mock import patch
 
 import glassrnn
 import numpy as np
@@ -21,6 +22,7 @@ from glassrnn.threads import using_threads
 from model_kinds import BY_NAME, SAVED_KINDS
 
 CTRL_C_AFTER, LONGEST_WAIT = 0.15, 0.6
+LATER = {"alignment": 0.7}  # it starts with some work in Python
 
 
 def many_texts(kind):
@@ -76,8 +78,12 @@ def ngram_estimation():
 
 
 def alignment():
-    glassrnn.align([("da", "да")])  # compiles
-    return partial(glassrnn.align, [("mama myla ramu " * 66, "мама мыла раму " * 66)] * 150)
+    @patch("glassrnn.translit.aligner._FITTED_CHARACTERS", 10**9)  # every round is like the last
+    def align(count):
+        glassrnn.align([("mama myla ramu " * 66, "мама мыла раму " * 66)] * count)
+
+    align(1)  # compiles
+    return partial(align, 1000)
 
 
 # Each makes a call ready, which then runs on that many threads.
@@ -113,7 +119,7 @@ def interrupt(name):
     ticks = [time.process_time()]
 
     def press_ctrl_c():
-        while ticks[-1] - ticks[0] < CTRL_C_AFTER:
+        while ticks[-1] - ticks[0] < LATER.get(name, CTRL_C_AFTER):
             if ended.wait(0.002):
                 return
             ticks.append(time.process_time())

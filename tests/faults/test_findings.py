@@ -47,6 +47,12 @@ def test_finite_weights_that_overflow_when_used(tmp_path, weight):
         glassrnn.load(tmp_path / "model")
 
 
+def test_a_kind_that_would_break_the_message_into_lines(tmp_path):
+    read_model(BY_NAME["ngram"].file)._replace(kind="a\nb").write(tmp_path / "model")
+    with pytest.raises(ModelFileError, match="is no kind of model"):
+        glassrnn.load(tmp_path / "model")
+
+
 def test_metadata_nested_past_the_recursion_limit(tmp_path):
     safetensors.numpy.save_file({}, tmp_path / "model", {"glassrnn": "[" * 100_000})
     with pytest.raises(ModelFileError, match="damaged"):
@@ -75,6 +81,19 @@ def test_a_rewrite_neither_joins_nor_cuts_lines(step):
     """Pairs would get each other's native side, and the aligner would read past its arrays."""
     rules = load_rules({"letters": LETTERS, "prepare": [step]})
     assert [line.strip() for line in rules.prepare(["да!", "ад"], seed=0)] == ["да", "ад"]
+
+
+def test_a_line_break_among_the_intonation_marks_joins_no_lines():
+    rules = load_rules({"letters": LETTERS, "intonation": "՞\n"})
+    assert rules.prepare(["да՞", "ад"]) == ["да", "ад"]
+
+
+@pytest.mark.parametrize("token", ["<U+0061>", "<U+D800>"])
+def test_an_escaped_character_that_is_listed_twice_or_is_none(tmp_path, token):
+    unigrams = f"\\1-grams:\n0 <s>\n-1 </s>\n-1 a\n-1 {token}\n"
+    (tmp_path / "model.arpa").write_text(f"# unit: char\n\\data\\\nngram 1=4\n{unigrams}\\end\\\n")
+    with pytest.raises(ModelFileError, match=r"model\.arpa: damaged"):
+        glassrnn.load(tmp_path / "model.arpa")
 
 
 def test_a_back_off_that_lifts_a_probability_over_one(tmp_path):

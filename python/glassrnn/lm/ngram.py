@@ -10,7 +10,7 @@ from glassrnn.errors import ModelFileError, check_count
 from glassrnn.lm.model import LanguageModel
 from glassrnn.lm.vocabulary import END, Vocabulary, from_printable, text_lines
 from glassrnn.storage.atomic import PathLike, replacing
-from glassrnn.storage.model_file import ModelFile, is_arpa_name
+from glassrnn.storage.model_file import ModelFile, is_arpa_name, reporting_damage
 from glassrnn.storage.text import TextLike, read_blocks
 from glassrnn.threads import get_threads
 
@@ -86,11 +86,12 @@ class NgramModel(LanguageModel):
             tokens, tables = _core.parse_arpa(content)
         except ValueError as error:
             raise ModelFileError(f"{path}, {error}") from None
-        if content.startswith(CHARACTER_MARK.rstrip()):
-            vocabulary = Vocabulary("char", [from_printable(token) for token in tokens])
-        else:
-            vocabulary = Vocabulary("word", tokens)
-        return cls(vocabulary, tables, {"ngrams": [len(table[0]) for table in tables]}, threads)
+        with reporting_damage(path):
+            if content.startswith(CHARACTER_MARK.rstrip()):
+                vocabulary = Vocabulary("char", [from_printable(token) for token in tokens])
+            else:
+                vocabulary = Vocabulary("word", tokens)
+            return cls(vocabulary, tables, {"ngrams": [len(table[0]) for table in tables]}, threads)
 
     def save(self, path: PathLike) -> None:
         if not is_arpa_name(path):

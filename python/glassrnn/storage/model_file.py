@@ -107,6 +107,8 @@ def read_model(model: PathLike, kind: str | None = None) -> ModelFile:
         stored = ModelFile(header["kind"], dict(header["config"]), dict(header["card"]), tensors)
         if stored.checksum() != header["checksum"]:
             raise ModelFileError(f"{model}: damaged: its checksum does not match; copy it again")
+        if not stored.kind.isprintable():
+            raise ValueError(f"{stored.kind!r:.40} is no kind of model")
     if kind not in (None, stored.kind):
         raise ModelFileError(f"{model}: holds a {stored.kind} model, but this needs a {kind} model")
     _check_finite(stored, model)

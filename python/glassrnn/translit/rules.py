@@ -156,7 +156,7 @@ class Rules:
     def prepare(self, lines: Iterable[str], seed: int | None = None) -> list[str]:
         """Training's form of the lines. Rewrites that have a chance apply only given a seed."""
         text = unicodedata.normalize("NFC", "\n".join(" ".join(line.split()) for line in lines))
-        text = text.translate(dict.fromkeys(map(ord, self.orthography.intonation)))
+        text = text.translate(dict.fromkeys(map(ord, set(self.orthography.intonation) - {"\n"})))
         rng = random.Random(seed)
         for pattern, replacement, chance in self._rewrites:
             if chance == 1:
