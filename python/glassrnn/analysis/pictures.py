@@ -156,14 +156,20 @@ def coloured_text(neuron: Neuron) -> Picture:
 
     lines = neuron["text"]
     peak = max(abs(value) for line in lines for value in line["values"]) or 1
-    cells = [[max(len(token), 1) for token in line["tokens"]] for line in lines]
+    cells = [
+        [
+            max(len(token), 0.55 * len(caption), 1)
+            for token, caption in zip(line["tokens"], line["captions"], strict=True)
+        ]
+        for line in lines
+    ]
     width, height = max(46, *map(sum, cells)) + 2, 3.4 * len(lines) + 2.4
     with drawing(0.17 * width, 0.17 * height, "none") as figure:
         axes = canvas(figure, width, 0, height)
         title = f"{_name(neuron)}: orange is positive, green negative, full colour ±{peak:.2g}"
         axes.text(1, 1.1, title, c=MUTED, va="center")
         for row, (line, sizes) in enumerate(zip(lines, cells, strict=True)):
-            x, y = 1, 3.4 * row + 3.7
+            x, y = 1.0, 3.4 * row + 3.7
             for step, (size, value) in enumerate(zip(sizes, line["values"], strict=True)):
                 colour = (POSITIVE if value > 0 else NEGATIVE, 0.85 * abs(value) / peak)
                 outline = "black" if step == line["focus"] else "none"

@@ -12,14 +12,15 @@ from glassrnn.mt import Translator
 from glassrnn.mt.search import attention_weights
 from glassrnn.storage.text import TextLike, corpus_lines
 
-PLACEHOLDER, FAINTEST_LOOK = "_", 0.25
+PLACEHOLDER = "_"
 
 
 def _translated_as(model: Translator, source: Ids, target: list[int]) -> list[str]:
-    """For each source token, the output token that looked at it most."""
+    """For each source token, the keenest of the output tokens that looked at it most."""
     weights = attention_weights(model.network, source, target)[:-1, :-1]
+    weights *= weights == weights.max(axis=1, keepdims=True)
     names = model.lexicon.target.names(target)
-    return [names[own.argmax()] if own.max() >= FAINTEST_LOOK else PLACEHOLDER for own in weights.T]
+    return [names[own.argmax()] if own.any() else PLACEHOLDER for own in weights.T]
 
 
 def translation_subject(model: Translator, text: TextLike | None) -> Subject:

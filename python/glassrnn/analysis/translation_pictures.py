@@ -10,6 +10,7 @@ from glassrnn.analysis.pictures import MUTED, OTHERS, OWN, Picture, canvas, draw
 from glassrnn.arrays import Floats
 
 ANALYSES = {"by_length": "words in the source", "by_unknown": "unknown words in the source"}
+FEWEST_FOR_A_LINE = 10  # sentences; the BLEU of fewer is mostly chance
 _LONGEST_LABEL = 20
 
 
@@ -93,8 +94,14 @@ def bleu(results: Mapping[str, Mapping[str, Any]]) -> Picture:
     with drawing(max(9, 0.55 * sum(ratios)), 4) as figure:
         panels = figure.subplots(1, 2, sharey=True, width_ratios=ratios)
         for axes, table, label in zip(panels, tables, ANALYSES.values(), strict=True):
-            scores = [[row["bleu"] if row else np.nan for row in rows] for rows in table.values()]
-            curves = axes.plot(scores, "o-", lw=2, ms=4, clip_on=False)
+            scores, counts = (
+                np.array([[row[key] if row else np.nan for row in rows] for rows in table.values()])
+                for key in ("bleu", "sentences")
+            )
+            axes.plot(scores, "o", ms=4, mfc="white", clip_on=False)
+            axes.set_prop_cycle(None)
+            steady = np.where(counts >= FEWEST_FOR_A_LINE, scores, np.nan)
+            curves = axes.plot(steady, "o-", lw=2, ms=4, clip_on=False)
             sizes = (
                 "\n".join(dict.fromkeys(f"({row['sentences']:,})" for row in rows if row))
                 for rows in table.values()
