@@ -10,6 +10,8 @@ namespace {
 
 // Tokens whose slots are on their way from memory while an earlier one is scored.
 constexpr Index kAhead = 6, kRing = 8;
+// Tokens between two checks for an interrupt, which would slow the loop if they were inside it.
+constexpr Index kStretch = 1 << 16;
 
 constexpr uint64_t key_after(uint64_t key, Token token) {
   return mix_bits(key + 0x9e3779b97f4a7c15ULL * uint64_t(token + 1)) | 1;
@@ -118,11 +120,13 @@ void Model::walk(std::span<const Token> text, Ending& last, Visit visit) const {
     return text[i] == kEnd ? line_start : ring[i % kRing];
   };
   const Index size = std::ssize(text);
-  for (Index i = 1, keyed = 1; i < size; ++i) {
-    check_interrupt_at(i);
-    for (; keyed < std::min(size, i + kAhead); ++keyed)
-      extend(context(keyed - 1), text[keyed], ring[keyed % kRing]);
-    visit(i - 1, look_up(context(i - 1), text[i], ring[i % kRing]));
+  for (Index i = 1, keyed = 1; i < size;) {
+    if (i > 1) check_interrupt();
+    for (const Index stop = std::min(size, i + kStretch); i < stop; ++i) {
+      for (; keyed < std::min(size, i + kAhead); ++keyed)
+        extend(context(keyed - 1), text[keyed], ring[keyed % kRing]);
+      visit(i - 1, look_up(context(i - 1), text[i], ring[i % kRing]));
+    }
   }
   last = context(size - 1);
 }
@@ -138,7 +142,6 @@ double Model::score_line(std::string_view line) const {
   text[count++] = kEnd;
   for (std::string_view piece;
        !(piece = by_characters_ ? take_character(line) : take_word(line)).empty();) {
-    check_interrupt_at(Index(count));
     const Token* token = tokens_.find(spelling_key(piece));
     text[count++] = token ? *token : kUnknown;
   }
