@@ -10,6 +10,7 @@ import os
 import sys
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from model_kinds import every_kind, every_saved_kind
 
@@ -41,15 +42,16 @@ def in_use():
 
 
 def check_flat(call, count):
-    """malloc's least block has 32 bytes. The allowance is for its caches, and for Python's."""
-    for _ in range(100):
-        call()
-    bytes_before, blocks_before = in_use()
-    for _ in range(count):
-        call()
-    bytes_after, blocks_after = in_use()
-    assert bytes_after - bytes_before < min(16 * count, 32_000)
-    assert blocks_after - blocks_before < min(count / 2, 1000)
+    """A leak shows in both halves of the calls; one of Python's tables growing once does not."""
+    counts = []
+    for calls in (100, count // 2, count // 2):
+        for _ in range(calls):
+            call()
+        counts.append(in_use())
+    more_bytes, more_blocks = np.diff(counts, axis=0).min(axis=0)
+    # malloc's least block has 32 bytes. The allowance is for its caches, and for Python's.
+    assert more_bytes < min(8 * count, 16_000)
+    assert more_blocks < min(count / 4, 500)
 
 
 @every_kind
@@ -69,7 +71,7 @@ def test_other_methods_and_refusals_leave_nothing(kind):
         with suppress(TypeError):
             kind.call(model, ["a", None])
 
-    check_flat(call, 400)
+    check_flat(call, 600)
 
 
 def test_the_count_sees_a_leak_in_either_heap():
