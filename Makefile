@@ -53,6 +53,7 @@ lint: $(VENV)/with-lint $(VENV)/with-test $(FEATURES)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	@$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 
 format: $(VENV)/with-lint

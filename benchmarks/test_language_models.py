@@ -15,8 +15,8 @@ from glassrnn import lm, nn
 from glassrnn.lm.networks import new_network
 from glassrnn.lm.task import NextTokenTask
 from glassrnn.lm.training import DEFAULTS
-from glassrnn.lm.vocabulary import Vocabulary
 from glassrnn.training import Adam, Optimization
+from glassrnn.vocabulary import Vocabulary
 from peers import PRECISIONS, our_step, torch_step
 
 TOKENS = {"word": 10_000, "char": 84}

@@ -41,11 +41,16 @@ def tiny(sample):
 
 @pytest.fixture
 def cli(tmp_path):
-    """Run the command in an empty folder, require its exit status, and return the process."""
+    """Run the command in an empty folder, require its exit status, and return the process.
 
-    def run(*arguments, stdin=b"", status=0, **options):
+    It behaves as if the modules in `without` were not installed.
+    """
+
+    def run(*arguments, stdin=b"", status=0, without=(), **options):
+        hiding = f"import sys; sys.modules.update(dict.fromkeys({without}));"
+        start = ["-c", hiding + "import glassrnn.__main__"] if without else ["-m", "glassrnn"]
         process = subprocess.run(
-            [sys.executable, "-m", "glassrnn", *map(str, arguments)],
+            [sys.executable, *start, *map(str, arguments)],
             input=stdin.encode() if isinstance(stdin, str) else stdin,
             capture_output=True,
             cwd=tmp_path,

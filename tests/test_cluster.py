@@ -158,9 +158,8 @@ def test_losing_the_scheduler_is_one_line_and_keeps_the_old_output(tmp_path):
     assert (run.returncode, (tmp_path / "out.txt").read_text()) == (2, "old")
 
 
-def test_dask_is_needed_only_with_a_scheduler(cli, running, tmp_path):
-    for name in ("dask", "distributed"):  # `python -m` looks in the current folder first
-        (tmp_path / f"{name}.py").write_text("raise ModuleNotFoundError")
-    assert cli("translit", stdin="barev").stdout == "բարև"
-    error = cli("translit", "--scheduler", running.address, status=2).stderr
-    assert error == "glassrnn: a scheduler needs the dask extra: pip install distributed\n"
+def test_dask_is_needed_only_with_a_scheduler(cli, running):
+    dask = ("dask", "distributed")
+    assert cli("translit", stdin="barev", without=dask).stdout == "բարև"
+    error = cli("translit", "--scheduler", running.address, status=2, without=dask).stderr
+    assert error == "glassrnn: a scheduler needs the dask extra: pip install 'glassrnn[dask]'\n"

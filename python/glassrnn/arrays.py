@@ -40,3 +40,9 @@ def text_of(points: Ids) -> str:
 def offsets_of(lengths: ArrayLike) -> Lengths:
     """Where each of several joined sequences starts, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def spread(starts: Lengths, lengths: Lengths) -> Lengths:
+    """The indices of several ranges, one after another."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])

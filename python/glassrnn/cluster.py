@@ -14,7 +14,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 import distributed
@@ -22,7 +22,9 @@ import distributed
 import glassrnn
 from glassrnn.errors import InputError
 from glassrnn.threads import MOST_THREADS, using_threads
-from glassrnn.workers import Item, Result
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 CONNECT_SECONDS = 5  # for the scheduler to answer, and again for its first worker
 REPLACEMENT_SECONDS = 60  # for a new worker, when a running job has lost them all

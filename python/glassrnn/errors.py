@@ -1,6 +1,8 @@
 """The errors that name something a user can mend. The command line exits with 2 on them."""
 
 import operator
+from collections.abc import Collection
+from importlib.util import find_spec
 
 
 class InputError(ValueError):
@@ -27,3 +29,14 @@ def check_count(name: str, value: int, lowest: int, highest: int) -> None:
     except TypeError:
         raise InputError(f"{name} must be a whole number, not {value!r}") from None
     check_range(name, value, lowest, highest)
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        *others, last = choices
+        raise InputError(f"{name} must be {', '.join(others)} or {last}, not {value!r:.80}")
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    if any(find_spec(module) is None for module in modules):
+        raise InputError(f"{purpose} needs the {extra} extra: pip install 'glassrnn[{extra}]'")

@@ -4,14 +4,14 @@ import os
 from importlib import import_module
 from typing import Any, Literal, overload
 
-from glassrnn.errors import InputError
+from glassrnn.errors import InputError, require_extra
 from glassrnn.storage.atomic import PathLike
 from glassrnn.storage.model_file import bundled_models, is_arpa, peek_kind
 from glassrnn.translit.model import Transliterator
 from glassrnn.translit.model import load as load_transliterator
 
-# Each package has `load`, and a module `export` with a function of that name.
-PACKAGES = {"language": "glassrnn.lm", "translation": "glassrnn.mt"}
+LOADERS = {"language": "glassrnn.lm", "translation": "glassrnn.mt"}
+EXPORTERS = {"translit": "glassrnn.translit.export", "language": "glassrnn.lm.export"}
 
 
 @overload
@@ -28,7 +28,7 @@ def load(model: PathLike = "hy", **options: Any) -> Any:
     the model, and `convert_all` keeps no word in Latin letters.
     """
     if model not in bundled_models():
-        package = PACKAGES.get("language" if is_arpa(model) else peek_kind(model))
+        package = LOADERS.get("language" if is_arpa(model) else peek_kind(model))
         if package:
             return import_module(package).load(model, **options)
     return load_transliterator(model, **options)
@@ -37,7 +37,7 @@ def load(model: PathLike = "hy", **options: Any) -> Any:
 def export(model: Any, path: PathLike) -> None:
     """Write a model's network as ONNX, with its vocabulary in the metadata."""
     loaded = load(model) if isinstance(model, str | os.PathLike) else model
-    owners = (name for name in PACKAGES.values() if type(loaded).__module__.startswith(name))
-    if type(loaded).__module__.startswith(PACKAGES["translation"]):
+    if loaded.kind not in EXPORTERS:
         raise InputError("only transliterators and recurrent language models can be exported")
-    import_module(f"{next(owners, 'glassrnn.translit')}.export").export(loaded, path)
+    require_extra("onnx", "exporting", "onnx")
+    import_module(EXPORTERS[loaded.kind]).export(loaded, path)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterable
 from typing import TYPE_CHECKING, Protocol, TypeAlias, TypeVar
 
-from glassrnn.errors import InputError
+from glassrnn.errors import require_extra
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -48,8 +48,7 @@ def workers_of(scheduler: Scheduler) -> Workers:
     """Refuses at once a scheduler whose workers cannot do our work."""
     if scheduler is None:
         return HERE
-    try:
-        from glassrnn.cluster import Cluster
-    except ModuleNotFoundError:
-        raise InputError("a scheduler needs the dask extra: pip install distributed") from None
+    require_extra("dask", "a scheduler", "distributed")
+    from glassrnn.cluster import Cluster
+
     return Cluster(scheduler)

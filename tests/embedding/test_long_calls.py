@@ -16,9 +16,9 @@ import numpy as np
 import pytest
 from children import needs_linux
 from glassrnn import lm, nn
-from glassrnn.lm.vocabulary import END, Vocabulary
 from glassrnn.nn.dense import add_product_gradients
 from glassrnn.threads import using_threads
+from glassrnn.vocabulary import END, Vocabulary
 from model_kinds import BY_NAME, SAVED_KINDS
 
 CTRL_C_AFTER, LONGEST_WAIT = 0.15, 0.6

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from children import in_forked_child, needs_linux
 from glassrnn import InputError, lm, nn
-from glassrnn.lm.vocabulary import Vocabulary
 from glassrnn.storage.text import LONGEST_LINE, read_lines
+from glassrnn.vocabulary import Vocabulary
 from model_kinds import BY_NAME
 
 pytestmark = needs_linux

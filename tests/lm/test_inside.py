@@ -12,7 +12,7 @@ from glassrnn import InputError, lm
 from glassrnn.analysis.gradient_flow import gradient_norms
 from glassrnn.analysis.language import CellSearch
 from glassrnn.lm.networks import Architecture, new_network
-from glassrnn.lm.vocabulary import Vocabulary
+from glassrnn.vocabulary import Vocabulary
 from lm_texts import meal_lines
 
 LINES = [line.replace("likes", "(likes $a$)") for line in meal_lines(80)]

@@ -56,9 +56,7 @@ def test_parse(cli, saved, tmp_path):
     assert len(found["weights"]) == len(found["output"])
 
 
-def test_without_the_extra_it_says_what_to_install(saved, tmp_path):
-    script = "import sys, glassrnn.cli; sys.modules['sentencepiece'] = None; glassrnn.cli.main()"
-    command = [sys.executable, "-c", script, "mt", "translate", "-m", tmp_path / saved()]
-    run = subprocess.run(command, capture_output=True, text=True, input="")
-    assert run.returncode == 2
-    assert "pip install 'glassrnn[mt]'" in run.stderr
+def test_without_the_extra_it_says_what_to_install(cli, saved):
+    for command in (("translate", "-m", saved()), ("train", "-o", "new")):
+        error = cli("mt", *command, status=2, without=["sentencepiece"]).stderr
+        assert "pip install 'glassrnn[mt]'" in error

@@ -59,6 +59,19 @@ def test_only_subwords_can_tell_new_words_apart(trained):
     assert "<unk>" not in trained("gru", "word")("bat </s> 猫")
 
 
+def test_numbers_and_rare_names_are_copied_if_the_table_copies_them(tmp_path):
+    rng = np.random.default_rng(0)
+    names = ["".join(rng.choice(list("abdeiklmnor"), 6)).title() for _ in range(600)]
+    rows = list(zip(names[::2], names[1::2], range(300), strict=True))
+    pairs = [(f"{a} gave {b} {n} cats.", f"{n} chats pour {b}, de {a}.") for a, b, n in rows]
+    mt.train(pairs, epochs=10, threads=1, **SMALL).save(tmp_path / "m")
+    model = mt.load(tmp_path / "m")
+    assert model("Žofia gave\ue000 Quentin 12.5 cats.") == "12.5 chats pour Quentin, de Žofia."
+    assert model.lexicon.source_tokens("Žofia gave 7") == ["Žofia", "gave", "7"]
+    translated = [(source, target.lower()) for source, target in pairs]
+    assert mt.train(translated, epochs=1, **SMALL).lexicon.copying.kinds == ("numbers",)
+
+
 def test_lines_stay_lines(trained):
     model, (source, target) = trained(), PAIRS[0]
     assert model(["", source, " \t"]) == ["", target, ""]

@@ -7,8 +7,8 @@ from glassrnn import nn
 from glassrnn.analysis.language import recurrent_network
 from glassrnn.errors import InputError, check_range
 from glassrnn.lm import LanguageModel
-from glassrnn.lm.vocabulary import text_lines
 from glassrnn.storage.text import TextLike
+from glassrnn.vocabulary import text_lines
 
 PLACES = 200
 

@@ -17,9 +17,9 @@ from glassrnn.arrays import Ids, Lengths
 from glassrnn.errors import InputError, check_range
 from glassrnn.lm import LanguageModel
 from glassrnn.lm.networks import RecurrentNetwork
-from glassrnn.lm.vocabulary import END, END_TOKEN, printable, text_lines
 from glassrnn.nn import Ragged
 from glassrnn.storage.text import TextLike
+from glassrnn.vocabulary import END, END_TOKEN, printable, text_lines
 
 PATTERNS = {
     "quotes": '"[^"]*"|“[^”]*”|«[^»]*»',

@@ -9,7 +9,7 @@ from glassrnn import nn
 from glassrnn.analysis.diagram import NEGATIVE, POSITIVE
 from glassrnn.analysis.pictures import MUTED, Picture, canvas, drawing
 from glassrnn.arrays import Floats
-from glassrnn.lm.vocabulary import END_TOKEN
+from glassrnn.vocabulary import END_TOKEN
 
 COLUMNS, MOST_ROWS = 80, 16
 _COLUMN_INCHES, _ROW_INCHES = 0.095, 0.2

@@ -10,10 +10,10 @@ from glassrnn.analysis import translation_pictures
 from glassrnn.analysis.pictures import Picture
 from glassrnn.arrays import Floats
 from glassrnn.errors import InputError
-from glassrnn.lm.vocabulary import END_TOKEN
 from glassrnn.mt import Translator
 from glassrnn.mt.search import attention_weights
 from glassrnn.threads import using_threads
+from glassrnn.vocabulary import END_TOKEN
 
 FAINTEST_EDGE = 0.1
 MOST_TOKENS = 100  # more cannot be read in a picture
@@ -107,5 +107,5 @@ def parse(model: Translator, sentence: str) -> Pyramid | Alignment:
             # No node depends on a token to its right, so leaving the end out changes none.
             return Pyramid(tokens, translation, layer.gates(network.source(source[:-1])))
         weights = attention_weights(network, source, ids)
-    output = [*lexicon.target.names(ids), END_TOKEN]
+    output = [*lexicon.target_tokens(ids, sentence), END_TOKEN]
     return Alignment([*tokens, END_TOKEN], translation, output, weights)

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glassrnn.arrays import Floats, Lengths, offsets_of
-from glassrnn.translit.labelled import spread
+from glassrnn.arrays import Floats, Lengths, offsets_of, spread
 from glassrnn.workers import Workers
 
 Trace = dict[str, Floats]

@@ -7,19 +7,19 @@ from glassrnn.analysis.layers import layer_subject
 from glassrnn.analysis.subject import Subject
 from glassrnn.arrays import Ids
 from glassrnn.errors import InputError
-from glassrnn.lm.vocabulary import END_TOKEN
 from glassrnn.mt import Translator
 from glassrnn.mt.search import attention_weights
 from glassrnn.storage.text import TextLike, corpus_lines
+from glassrnn.vocabulary import END_TOKEN
 
 PLACEHOLDER = "_"
 
 
-def _translated_as(model: Translator, source: Ids, target: list[int]) -> list[str]:
+def _translated_as(model: Translator, line: str, source: Ids, target: list[int]) -> list[str]:
     """For each source token, the keenest of the output tokens that looked at it most."""
     weights = attention_weights(model.network, source, target)[:-1, :-1]
     weights *= weights == weights.max(axis=1, keepdims=True)
-    names = model.lexicon.target.names(target)
+    names = model.lexicon.target_tokens(target, line)
     return [names[own.argmax()] if own.any() else PLACEHOLDER for own in weights.T]
 
 
@@ -38,9 +38,10 @@ def translation_subject(model: Translator, text: TextLike | None) -> Subject:
     sources = model.source_ids(lines)
     tokens = [[*lexicon.source_tokens(line), END_TOKEN] for line in lines]
     if layer.bidirectional:
-        found = zip(sources, model.search(sources), strict=True)
+        found = zip(lines, sources, model.search(sources), strict=True)
         outputs = [
-            _translated_as(model, ids, own[0].ids) if own[0].ids else [] for ids, own in found
+            _translated_as(model, line, ids, own[0].ids) if own[0].ids else []
+            for line, ids, own in found
         ]
     else:
         outputs = [own[1:] for own in tokens]

@@ -10,8 +10,8 @@ from glassrnn import lm
 from glassrnn.cli import lm_inside, lm_train, options
 from glassrnn.cli.lm_options import how_many, lines_of, model_path, precision
 from glassrnn.errors import InputError
-from glassrnn.lm.vocabulary import printable
-from glassrnn.storage.text import read_blocks, split_lines
+from glassrnn.storage.text import read_line_blocks
+from glassrnn.vocabulary import printable
 
 
 @click.group("lm")
@@ -59,7 +59,7 @@ def score(path: str, files: tuple[str, ...], tokens: bool, precision: str, as_js
         return f"{result['score']:.4f}{''.join(parts)}\n"
 
     def blocks() -> Iterator[str]:
-        for lines in (split_lines(block) for file in files for block in read_blocks(file)):
+        for _, lines in (block for file in files for block in read_line_blocks(file)):
             results = map(by_token, lines) if tokens else ({"score": s} for s in model.score(lines))
             yield "".join(map(shown, results))
 

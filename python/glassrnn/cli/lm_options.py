@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from glassrnn.lm.loading import PRECISIONS
-from glassrnn.lm.vocabulary import text_lines
+from glassrnn.vocabulary import text_lines
 
 model_path = click.option(
     "-m", "--model", "path", required=True, metavar="MODEL", help="A model file or an ARPA file."

@@ -7,8 +7,8 @@ from glassrnn.cli import options
 from glassrnn.cli.lm_options import lines_of
 from glassrnn.cli.training import count, network_options, training_command
 from glassrnn.lm.training import TYPES
-from glassrnn.lm.vocabulary import UNITS
 from glassrnn.storage.model_file import is_arpa_name
+from glassrnn.vocabulary import UNITS
 
 
 @click.command("train")

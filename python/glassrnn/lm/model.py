@@ -12,11 +12,11 @@ import numpy as np
 from glassrnn import _core
 from glassrnn.arrays import Floats, Ids
 from glassrnn.errors import InputError, check_count, check_range
-from glassrnn.lm.vocabulary import END, END_TOKEN, UNKNOWN, Vocabulary, text_lines
 from glassrnn.storage.atomic import PathLike
 from glassrnn.storage.model_file import ModelFile, is_arpa_name
 from glassrnn.storage.text import TextLike, as_texts, check_text
 from glassrnn.threads import get_threads, using_threads
+from glassrnn.vocabulary import END, END_TOKEN, UNKNOWN, Vocabulary, text_lines
 
 KIND = "language"
 LONGEST_SAMPLE = 10_000_000
@@ -31,6 +31,8 @@ class Evaluation(NamedTuple):
 
 class LanguageModel(ABC):
     """Scores are natural logarithms. A model never changes, so threads can share it."""
+
+    kind = KIND
 
     def __init__(self, vocabulary: Vocabulary, card: dict[str, Any], threads: int | None) -> None:
         get_threads(threads)

@@ -11,10 +11,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from glassrnn import nn
 from glassrnn.arrays import Floats, Ids
 from glassrnn.errors import InputError, check_count, check_range
-from glassrnn.lm.vocabulary import END
 from glassrnn.nn.cells import CELLS
 from glassrnn.nn.module import Seed
 from glassrnn.nn.recurrent import MOST_LAYERS, MOST_UNITS
+from glassrnn.vocabulary import END
 
 Backprop = Callable[[Floats], None]
 LONGEST_WINDOW = 64

@@ -11,11 +11,11 @@ from glassrnn.arrays import Floats, Ids, offsets_of
 from glassrnn.errors import InputError
 from glassrnn.lm.model import LanguageModel, highest
 from glassrnn.lm.networks import Architecture, Network, new_network
-from glassrnn.lm.vocabulary import UNKNOWN, Vocabulary
 from glassrnn.nn import Ragged
 from glassrnn.storage.atomic import PathLike, replacing
 from glassrnn.storage.model_file import ModelFile
 from glassrnn.threads import get_threads, using_threads
+from glassrnn.vocabulary import UNKNOWN, Vocabulary
 
 # These bound memory, whatever the length of the text.
 TOKENS_AT_ONCE, LOGITS_AT_ONCE = 4096, 1 << 20

@@ -8,11 +8,11 @@ from glassrnn import _core
 from glassrnn.arrays import Floats, Ids, as_ids
 from glassrnn.errors import ModelFileError, check_count
 from glassrnn.lm.model import LanguageModel
-from glassrnn.lm.vocabulary import END, Vocabulary, from_printable, text_lines
 from glassrnn.storage.atomic import PathLike, replacing
 from glassrnn.storage.model_file import ModelFile, is_arpa_name, reporting_damage
 from glassrnn.storage.text import TextLike, read_blocks
 from glassrnn.threads import get_threads
+from glassrnn.vocabulary import END, Vocabulary, from_printable, text_lines
 
 # Other tools skip comments before the header, and read the characters as words.
 CHARACTER_MARK = b"# unit: char\n"

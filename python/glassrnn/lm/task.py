@@ -10,9 +10,9 @@ from glassrnn import nn
 from glassrnn.arrays import Ids
 from glassrnn.lm.networks import Network
 from glassrnn.lm.sampled_softmax import OutputPass, SampledSoftmax
-from glassrnn.lm.vocabulary import END, UNKNOWN
 from glassrnn.nn.dense import as_rows
 from glassrnn.training import Optimization, Tally
+from glassrnn.vocabulary import END, UNKNOWN
 
 # Scoring starts from the empty state, so training has to meet that now and then.
 RESTART_CHANCE = 0.01

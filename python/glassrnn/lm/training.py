@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from glassrnn.arrays import Ids
-from glassrnn.errors import InputError, check_count, check_range
+from glassrnn.errors import InputError, check_choice, check_count, check_range
 from glassrnn.lm.model import LanguageModel
 from glassrnn.lm.networks import Architecture, new_network
 from glassrnn.lm.neural import NeuralModel
 from glassrnn.lm.ngram import NgramModel, check_order
-from glassrnn.lm.vocabulary import UNITS, UNKNOWN, Vocabulary, text_lines
 from glassrnn.storage.text import TextLike
+from glassrnn.vocabulary import UNITS, UNKNOWN, Vocabulary, text_lines
 
 if TYPE_CHECKING:
     from glassrnn.training import RunOptions
@@ -85,10 +85,8 @@ def train(
     """
     from glassrnn.training import RunOptions  # scoring should not wait for the trainer's imports
 
-    if type not in TYPES or unit not in UNITS:
-        raise InputError(
-            f"type must be {', '.join(TYPES)} and unit word or char, not {type!r} and {unit!r}"
-        )
+    check_choice("type", type, TYPES)
+    check_choice("unit", unit, UNITS)
     options["order"] = order
     given: dict[str, Any] = {name: options.pop(name, None) for name in Settings._fields}
     given = {name: value for name, value in given.items() if value is not None}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from glassrnn.errors import InputError
+from glassrnn.errors import InputError, check_choice
 from glassrnn.mt.joining import check_join, joined_groups
 from glassrnn.mt.model import BEAM, Translator
 from glassrnn.mt.style import mostly_tokenised
@@ -34,8 +34,8 @@ def evaluate(
     from sacrebleu.metrics.bleu import BLEU
 
     check_join(join)
-    if tokenize not in (None, *TOKENIZERS):
-        raise InputError(f"tokenize must be {', '.join(TOKENIZERS)}, not {tokenize!r}")
+    if tokenize is not None:
+        check_choice("tokenize", tokenize, TOKENIZERS)
     if not (rows := as_pairs(pairs)):
         raise InputError("there is nothing to score")
     if tokenize is None:

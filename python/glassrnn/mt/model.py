@@ -7,18 +7,17 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from glassrnn import _core, nn
+from glassrnn import nn
 from glassrnn.arrays import Floats, Ids
-from glassrnn.errors import InputError, check_count
-from glassrnn.lm.vocabulary import END
+from glassrnn.errors import InputError, check_choice, check_count, require_extra
 from glassrnn.mt.lexicon import Lexicon
-from glassrnn.mt.libraries import require_libraries
 from glassrnn.mt.network import Architecture, Network
 from glassrnn.mt.search import Hypothesis, beam_search
 from glassrnn.storage.atomic import PathLike
 from glassrnn.storage.model_file import ModelFile, read_model, reporting_damage
 from glassrnn.storage.text import as_texts, check_text, growing_batches, split_lines
 from glassrnn.threads import get_threads, using_threads
+from glassrnn.vocabulary import END
 
 KIND = "translation"
 PRECISIONS = ("int8", "float32")
@@ -37,6 +36,8 @@ class Translation(NamedTuple):
 
 class Translator:
     """Translates a sentence a line. It never changes once made, so threads can share it."""
+
+    kind = KIND
 
     def __init__(
         self, lexicon: Lexicon, network: Network, card: dict[str, Any], threads: int | None = None
@@ -136,6 +137,10 @@ class Translator:
         )
 
 
+def require_libraries() -> None:
+    require_extra("mt", "translation", "regex", "sacrebleu", "sacremoses", "sentencepiece")
+
+
 def check_sentence(sentence: str, place: str) -> None:
     if len(sentence) > MOST_CHARACTERS:
         raise InputError(f"{place}: a sentence may have {MOST_CHARACTERS:,} characters; {_ADVICE}")
@@ -164,11 +169,9 @@ def _batches(
 def load(model: PathLike, *, threads: int | None = None, precision: str = "int8") -> Translator:
     """Open a translation model. `precision` is "int8" or "float32"."""
     get_threads(threads)
-    if precision not in PRECISIONS:
-        raise InputError(f"precision must be {' or '.join(PRECISIONS)}, not {precision!r}")
+    check_choice("precision", precision, PRECISIONS)
     require_libraries()
-    _core.isa()  # a wrong GLASSRNN_ISA must not pass for a damaged model
-    stored = read_model(model, KIND)
+    stored = read_model(model, KIND, "`glassrnn mt train` makes one")
     with reporting_damage(model):
         lexicon = Lexicon.from_config(stored.config["lexicon"])
         architecture = Architecture(**stored.config["network"])

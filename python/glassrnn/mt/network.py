@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from glassrnn import nn
 from glassrnn.arrays import Floats, Ids
-from glassrnn.errors import InputError, check_count, check_range
+from glassrnn.errors import check_choice, check_count, check_range
 from glassrnn.mt.decoder import Decoder
 from glassrnn.mt.encoders import Encoded, PyramidEncoder, RecurrentEncoder
 from glassrnn.nn.module import Seed
@@ -26,8 +26,7 @@ class Architecture:
     dropout: float = 0.0
 
     def __post_init__(self) -> None:
-        if self.encoder not in ENCODERS:
-            raise InputError(f"encoder must be {', '.join(ENCODERS)}, not {self.encoder!r}")
+        check_choice("encoder", self.encoder, ENCODERS)
         check_count("hidden", self.hidden, 1, MOST_UNITS)
         check_count("embedding", self.embedding, 1, MOST_UNITS)
         check_range("dropout", self.dropout, 0, 0.9)

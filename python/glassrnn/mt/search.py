@@ -6,10 +6,10 @@ import numpy as np
 
 from glassrnn import _core, nn
 from glassrnn.arrays import Floats, Ids
-from glassrnn.lm.vocabulary import END
 from glassrnn.mt.context import AttendedContext
 from glassrnn.mt.network import Network
 from glassrnn.threads import get_threads
+from glassrnn.vocabulary import END
 
 
 class Hypothesis(NamedTuple):

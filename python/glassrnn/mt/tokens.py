@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from glassrnn.arrays import Ids
+from glassrnn.arrays import Ids, Lengths
 from glassrnn.errors import InputError
-from glassrnn.lm.vocabulary import END, UNKNOWN, Vocabulary
+from glassrnn.vocabulary import END, UNKNOWN, Vocabulary
 
 MOST_WORDS, MOST_SUBWORDS = 30_000, 16_000
 MOST_LINES_FOR_SUBWORDS = 200_000
@@ -25,14 +25,20 @@ class Words:
     @classmethod
     def of_text(cls, lines: Sequence[str], size: int | None) -> Self:
         words = cls(Vocabulary.of_text(lines, "word", size or MOST_WORDS))
-        counts = np.bincount(words.vocabulary.stream(lines))[UNKNOWN + 1 :]
+        if size is not None:
+            return words
+        counts = words.counts(lines)
         # Words seen once teach the network what an unknown one is like, if it can spare them.
-        if size is None and (once := np.count_nonzero(counts == 1)) * 10 < counts.sum():
+        if (once := np.count_nonzero(counts == 1)) * 10 < counts.sum():
             return cls(Vocabulary("word", words.vocabulary.tokens[: len(words) - once]))
         return words
 
     def __len__(self) -> int:
         return len(self.vocabulary)
+
+    def counts(self, lines: Sequence[str]) -> Lengths:
+        """How often each word occurs; the end and the unknown token are no words."""
+        return np.bincount(self.vocabulary.stream(lines))[UNKNOWN + 1 :]
 
     def split(self, line: str) -> list[str]:
         return list(self.vocabulary.split(line))
@@ -102,7 +108,7 @@ class Subwords:
         return np.array(self._pieces.encode(line), np.int32)
 
     def text(self, ids: Sequence[int]) -> str:
-        return " ".join(self._pieces.decode(list(ids)).split())
+        return str(self._pieces.decode(list(ids)))
 
     def names(self, ids: Sequence[int]) -> list[str]:
         return _shown(self._pieces.id_to_piece(list(ids)))

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from glassrnn.arrays import Ids
-from glassrnn.errors import InputError, check_count, check_range
+from glassrnn.errors import InputError, check_choice, check_count, check_range
 from glassrnn.mt.joining import check_join
 from glassrnn.mt.lexicon import UNITS, Lexicon
-from glassrnn.mt.libraries import require_libraries
-from glassrnn.mt.model import Translator, check_sentence
+from glassrnn.mt.model import Translator, check_sentence, require_libraries
 from glassrnn.mt.network import ENCODERS, Architecture, Network
 from glassrnn.storage.tables import Pair, PairsLike, as_pairs
 
@@ -72,11 +71,8 @@ def train(
     from glassrnn.training import Optimization, RunOptions, fit
 
     require_libraries()
-    if encoder not in ENCODERS or unit not in UNITS:
-        raise InputError(
-            f"encoder must be {', '.join(ENCODERS)} and unit subword or word,"
-            f" not {encoder!r} and {unit!r}"
-        )
+    check_choice("encoder", encoder, ENCODERS)
+    check_choice("unit", unit, UNITS)
     given = {name: options.pop(name, None) for name in Settings._fields}
     given = {name: value for name, value in given.items() if value is not None}
     settings, run = DEFAULTS[encoder]._replace(**given), RunOptions(**options)
@@ -94,7 +90,7 @@ def train(
     validation = _examples(
         held_out,
         [lexicon.source_ids(row.source) for row in held_out],
-        [lexicon.target_ids(row.targets[0]) for row in held_out],
+        [lexicon.target_ids(row.targets[0], row.source) for row in held_out],
     )
     counts = np.bincount(np.concatenate(training.targets), minlength=len(lexicon.target)) + 1
     counts[0] += len(training.targets)

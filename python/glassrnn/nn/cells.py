@@ -3,7 +3,7 @@
 from typing import Any
 
 from glassrnn import _core
-from glassrnn.errors import InputError
+from glassrnn.errors import check_choice
 from glassrnn.nn.recurrent import Recurrent
 
 
@@ -43,8 +43,7 @@ class RNN(Recurrent):
     tape_names = ("previous_output", None)
 
     def __init__(self, *sizes: int, nonlinearity: str = "tanh", **options: Any) -> None:
-        if nonlinearity not in ("tanh", "relu"):
-            raise InputError(f"nonlinearity must be tanh or relu, not {nonlinearity!r}")
+        check_choice("nonlinearity", nonlinearity, ("tanh", "relu"))
         self.cell = getattr(_core.Cell, nonlinearity)
         super().__init__(*sizes, **options)
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from glassrnn import _core
 from glassrnn.arrays import Floats, as_floats
-from glassrnn.errors import InputError
+from glassrnn.errors import InputError, check_choice
 from glassrnn.threads import get_threads
 
 if TYPE_CHECKING:
@@ -148,8 +148,7 @@ class Module:
 
     def set_precision(self, precision: str) -> Self:
         """Run products in "float32", "bfloat16" or "int8". The parameters stay float32."""
-        if precision not in PRECISIONS:
-            raise InputError(f"precision must be {', '.join(PRECISIONS)}, not {precision!r}")
+        check_choice("precision", precision, PRECISIONS)
         self.precision = precision
         for _, member in self._named():
             if isinstance(member, Module):

@@ -4,17 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import onnx
 from numpy.typing import NDArray
 
 from glassrnn import _core
-from glassrnn.errors import InputError
 from glassrnn.nn.dense import Linear
 from glassrnn.nn.recurrent import Recurrent
-
-try:
-    import onnx
-except ImportError:
-    raise InputError("exporting needs the onnx package: pip install onnx") from None
 
 OPSET, IR_VERSION = 17, 8
 # Each cell's operator, where ONNX's gates stand in PyTorch's order, and its attributes.

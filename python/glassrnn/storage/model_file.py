@@ -12,6 +12,7 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from glassrnn import _core
 from glassrnn.errors import ModelFileError
 from glassrnn.storage.atomic import PathLike, write_file
 
@@ -57,13 +58,13 @@ def bundled_models() -> list[str]:
     return sorted(path.stem for path in BUNDLED.glob("*.safetensors"))
 
 
-def find_model(model: PathLike) -> Path:
+def find_model(model: PathLike, advice: str | None = None) -> Path:
     """A bundled name wins over a file of that name, which `./hy` or a Path still reaches."""
     if isinstance(model, str) and model in bundled_models():
         return BUNDLED / f"{model}.safetensors"
     if not Path(model).is_file():
-        names = ", ".join(bundled_models())
-        raise ModelFileError(f"{model}: no such model file; the bundled models are {names}")
+        advice = advice or f"the bundled models are {', '.join(bundled_models())}"
+        raise ModelFileError(f"{model}: no such model file; {advice}")
     return Path(model)
 
 
@@ -88,9 +89,9 @@ def is_arpa(path: PathLike) -> bool:
         return is_arpa_name(path) or b"\\data\\" in file.read(4096).split()
 
 
-def read_model(model: PathLike, kind: str | None = None) -> ModelFile:
-    """Read and verify a model; with `kind`, refuse any other kind."""
-    path = find_model(model)
+def read_model(model: PathLike, kind: str | None = None, advice: str | None = None) -> ModelFile:
+    """Read and verify a model; with `kind`, refuse any other. `advice` is for a missing file."""
+    path = find_model(model, advice)
     try:
         with safetensors.safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
@@ -118,6 +119,7 @@ def read_model(model: PathLike, kind: str | None = None) -> ModelFile:
 @contextmanager
 def reporting_damage(model: PathLike) -> Iterator[None]:
     """Turn whatever goes wrong while a file's contents are interpreted into an error about it."""
+    _core.isa()  # a wrong GLASSRNN_ISA must not pass for damage
     try:
         yield
     except ModelFileError:

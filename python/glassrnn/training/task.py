@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glassrnn import _core
-from glassrnn.errors import InputError, check_range
+from glassrnn.errors import InputError, check_choice, check_range
 from glassrnn.nn import Module
 from glassrnn.storage.atomic import PathLike
 
@@ -95,8 +95,7 @@ class RunOptions:
         if self.epochs is not None:
             check_range("epochs", self.epochs, 1, 1_000_000)
         check_range("seed", self.seed, 0, 2**63)
-        if self.precision not in ("auto", "float32", "bfloat16"):
-            raise InputError(f"training runs in float32 or bfloat16, not {self.precision!r}")
+        check_choice("precision", self.precision, ("auto", "float32", "bfloat16"))
         if self.resume and self.checkpoint is None:
             raise InputError("resume needs the checkpoint's path")
 

@@ -7,17 +7,17 @@ import numpy as np
 
 from glassrnn.nn.onnx_graph import Graph
 from glassrnn.storage.atomic import PathLike, write_file
-from glassrnn.translit.model import Transliterator, as_model
+from glassrnn.translit.model import Transliterator
 from glassrnn.translit.vocabulary import COPY_ID, PLACEHOLDER_ID
 
 
-def export(model: Transliterator | PathLike, path: PathLike) -> None:
+def export(model: Transliterator, path: PathLike) -> None:
     """Write the network, without the word search, as an ONNX file.
 
     Inputs: `ids`, int64 (steps, batch), and `lengths`, int32 (batch,).
     Output: `logits`, float32 (steps, batch, labels).
     """
-    parts = as_model(model).parts
+    parts = model.parts
     network, vocabulary = parts.network, parts.vocabulary
     graph = Graph()
     ids = graph.input("ids", np.int64, ["steps", "batch"])

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from glassrnn.arrays import Ids, Lengths, code_points, offsets_of, text_of
+from glassrnn.arrays import Ids, Lengths, code_points, offsets_of, spread, text_of
 
 Labels = NDArray[np.uint64]
 
@@ -30,12 +30,6 @@ def pack_label(text: str) -> int:
 
 def unpack_label(label: int | np.uint64) -> str:
     return int(label).to_bytes(8, "little").decode("utf-16-le", "surrogatepass").rstrip("\0")
-
-
-def spread(starts: Lengths, lengths: Lengths) -> Lengths:
-    """The indices of several ranges, one after another."""
-    offsets = offsets_of(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
 class Lines(NamedTuple):

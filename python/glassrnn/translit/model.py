@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, overload
 
 from glassrnn import _core
 from glassrnn.arrays import Floats, code_points
-from glassrnn.errors import InputError, check_count, check_range
+from glassrnn.errors import InputError, check_choice, check_count, check_range
 from glassrnn.nn import Ragged
 from glassrnn.storage.atomic import PathLike
 from glassrnn.storage.model_file import read_model, reporting_damage
@@ -33,6 +33,8 @@ class RestoredWord(NamedTuple):
 class Transliterator:
     """Restores romanized text. It never changes once made, so threads can share it."""
 
+    kind = KIND
+
     def __init__(
         self,
         parts: Parts,
@@ -44,12 +46,10 @@ class Transliterator:
         origin: PathLike = "the model",  # what to blame for parts that do not fit
     ) -> None:
         get_threads(threads)
-        if precision not in PRECISIONS:
-            raise InputError(f"precision must be {' or '.join(PRECISIONS)}, not {precision!r}")
+        check_choice("precision", precision, PRECISIONS)
         self.parts, self.threads, self.precision = parts, threads, precision
         self.convert_all = convert_all
         self.dictionary = {} if dictionary is None else read_dictionary(dictionary)
-        _core.isa()  # a wrong GLASSRNN_ISA must not pass for a damaged model
         with reporting_damage(origin):
             self.orthography = Orthography.of(parts.rules)
             self._restorer = self._assemble()

@@ -7,7 +7,7 @@ import numpy as np
 
 from glassrnn import _core, nn
 from glassrnn.arrays import Floats, Ids
-from glassrnn.errors import InputError, check_count
+from glassrnn.errors import check_choice, check_count
 from glassrnn.nn.cells import CELLS
 from glassrnn.nn.module import Seed
 from glassrnn.nn.recurrent import MOST_LAYERS, MOST_UNITS
@@ -21,8 +21,7 @@ class Shape(NamedTuple):
     layers: int = 1
 
     def check(self) -> None:
-        if self.cell not in CELLS:
-            raise InputError(f"cell must be {', '.join(CELLS)}, not {self.cell!r}")
+        check_choice("cell", self.cell, CELLS)
         check_count("hidden", self.hidden, 1, MOST_UNITS)
         check_count("layers", self.layers, 1, MOST_LAYERS)
 

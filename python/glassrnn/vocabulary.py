@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from glassrnn.arrays import Ids
-from glassrnn.errors import InputError, check_range
+from glassrnn.errors import InputError, check_choice, check_range
 from glassrnn.storage.text import TextLike, as_texts, corpus_lines, display_name
 
 UNITS = ("word", "char")
@@ -30,8 +30,7 @@ class Vocabulary:
     """`tokens[id]` is a token. The first two are `</s>` and `<unk>`."""
 
     def __init__(self, unit: str, tokens: Sequence[str]) -> None:
-        if unit not in UNITS:
-            raise InputError(f"unit must be word or char, not {unit!r}")
+        check_choice("unit", unit, UNITS)
         check_range("the vocabulary's size", len(tokens), 0, MOST_TOKENS)
         self.unit, self.tokens = unit, list(as_texts(tokens))
         self.ids = {token: index for index, token in enumerate(self.tokens)}
