@@ -68,6 +68,21 @@ def language_model(name):
     )
 
 
+def translator(name):
+    return Kind(
+        name,
+        lambda model, texts: model(texts),
+        ["The child sees the water?", "", "tom likes a red book .", "Zoe sees 12 ծառ 😀"],
+        "L'enfant voit l'eau ?",
+        methods=(
+            lambda model, text: model(text),
+            lambda model, text: model.candidates(text),
+            lambda model, text: model.encode(text),
+            lambda model, text: list(model.stream([text])),
+        ),
+    )
+
+
 def layer(name, build):
     """Built without a seed, so its weights are drawn only when it is first used."""
 
@@ -92,6 +107,7 @@ SAVED_KINDS = [
     *map(transliterator, ["translit", "translit-gru", "translit-rnn"]),
     *map(language_model, ["ngram", "nplm", "rnn", "gru", "lstm"]),
     *map(language_model, ["ngram-char", "nplm-char", "lstm-char"]),
+    *map(translator, ["mt-attention", "mt-gru", "mt-grconv"]),
 ]
 KINDS = [
     *SAVED_KINDS,
@@ -99,6 +115,7 @@ KINDS = [
     layer("nn.GRU", lambda: nn.GRU(8, 64)),
     layer("nn.RNN", lambda: nn.RNN(8, 64)),
     layer("nn.Linear", lambda: nn.Linear(8, 64)),
+    layer("nn.GrConv", lambda: nn.GrConv(8, 64)),
     layer("nn.NTM", lambda: nn.NTM(8, 16, 8, 4)),
 ]
 BY_NAME = {kind.name: kind for kind in KINDS}

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from glassrnn.translit.romanizer import romanize
     from glassrnn.translit.train import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "ModelFileError",

@@ -19,6 +19,8 @@ import matplotlib.figure
 import numba
 import numpy as np
 import onnx  # noqa: F401
+import sacrebleu  # noqa: F401
+import sacremoses  # noqa: F401
 
 
 def open_files():
@@ -55,6 +57,7 @@ def use_everything():
     import glassrnn
     from lm_texts import meal_lines
     from model_kinds import KINDS
+    from mt_texts import PAIRS
 
     for kind in KINDS:
         model = kind.load()
@@ -73,6 +76,7 @@ def use_everything():
     glassrnn.lm.train(meal_lines(20), type="ngram").save("model.arpa")
     glassrnn.lm.train(meal_lines(20), hidden=8, epochs=1).neighbors("cat")
     glassrnn.load("model.arpa").sample()
+    glassrnn.mt.evaluate(glassrnn.mt.train(PAIRS, hidden=8, embedding=8, epochs=1), PAIRS)
 
 
 before = surroundings()

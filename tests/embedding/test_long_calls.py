@@ -55,6 +55,10 @@ def long_backprop():
     return partial(backprop, y)
 
 
+def tall_pyramids():
+    return partial(nn.GrConv(4, 512), np.zeros((2048, 4, 4)))
+
+
 def big_product():
     layer = nn.Linear(4096, 4096)
     layer(np.zeros(4096))
@@ -97,6 +101,7 @@ CALLS = {
     "long sequence": (long_sequence, 1),
     "a direction on each thread": (partial(long_sequence, bidirectional=True), 2),
     "long backprop": (long_backprop, 1),
+    "tall pyramids": (tall_pyramids, 1),
     "big product": (big_product, 2),
     "big gradient": (big_gradient, 1),
     "hellinger": (histograms, 1),

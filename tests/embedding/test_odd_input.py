@@ -112,5 +112,5 @@ def test_what_holds_no_real_numbers_is_refused(kind):
 def test_nan_stays_in_its_own_sequence(kind):
     layer, spoiled = kind.load(), X.copy()
     spoiled[2, 0, 0] = np.nan
-    assert np.isnan(output(layer, spoiled)[2, 0]).any()
-    assert_array_equal(output(layer, spoiled)[:, 1], output(layer, X)[:, 1])
+    assert np.isnan(output(layer, spoiled)[..., 0, :]).any()
+    assert_array_equal(output(layer, spoiled)[..., 1, :], output(layer, X)[..., 1, :])

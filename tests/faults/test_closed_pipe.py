@@ -7,12 +7,13 @@ import sys
 import click
 import pytest
 from children import needs_linux
-from glassrnn import cli, mt
+from glassrnn import cli
 from model_kinds import BY_NAME
 
 LSTM, NGRAM, TRANSLIT = (["-m", BY_NAME[name].file] for name in ("lstm", "ngram", "translit"))
 ENGLISH, NATIVE, TO_THE_PIPE = "the owl likes its mice\n" * 30, "ծառ տուն\n" * 30, "/dev/stdout"
-TRANSLATOR, PAIRS = ["-m", "translator"], "the owl\tle hibou\nthe cat\tle chat\n" * 15
+TRANSLATOR = ["-m", BY_NAME["mt-grconv"].file]
+PAIRS = "the owl\tle hibou\nthe cat\tle chat\n" * 15
 # Each command's arguments, and its standard input.
 USES = {
     "translit": (TRANSLIT, "barev\n"),
@@ -41,15 +42,6 @@ USES = {
 }
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pipes")
-    pairs = [line.split("\t") for line in PAIRS.splitlines()]
-    model = mt.train(pairs, encoder="grconv", unit="word", hidden=4, embedding=4, epochs=1)
-    model.save(folder / "translator")
-    return folder
-
-
 def commands(group, prefix=""):
     context = click.Context(group)
     for name in group.list_commands(context):
@@ -63,7 +55,7 @@ def test_no_command_is_left_out():
 
 @needs_linux
 @pytest.mark.parametrize("command", USES)
-def test_a_closed_pipe_ends_quietly(command, folder):
+def test_a_closed_pipe_ends_quietly(command, tmp_path):
     arguments, text = USES[command]
     reader, writer = os.pipe()
     os.close(reader)
@@ -73,7 +65,7 @@ def test_a_closed_pipe_ends_quietly(command, folder):
             input=text.encode(),
             stdout=pipe,
             stderr=subprocess.PIPE,
-            cwd=folder,
+            cwd=tmp_path,
         )
     writes_there = "model" not in arguments
     assert (ended.stderr.decode(), ended.returncode) == ("", int(writes_there))

@@ -8,7 +8,8 @@ import glassrnn
 import numpy as np
 import pytest
 from children import in_forked_child, needs_linux
-from glassrnn import InputError, lm, nn
+from glassrnn import InputError, lm, mt, nn
+from glassrnn.analysis.parses import parse
 from glassrnn.storage.text import LONGEST_LINE, read_lines
 from glassrnn.vocabulary import Vocabulary
 from model_kinds import BY_NAME
@@ -60,6 +61,16 @@ LIMITS = [
     Limit("The order of an n-gram", 32, lambda n: lm.train(unread(), type="ngram", order=n)),
     Limit("The order of a window", 64, lambda n: lm.train(unread(), type="nplm", order=n)),
     Limit("A sample", 10**7, lambda n: load("ngram").sample(length=n)),
+    Limit("A sentence to translate, in tokens", 1000, lambda n: load("mt-grconv")("tom " * n)),
+    Limit("A sentence to translate or", 20_000, lambda n: load("mt-gru")("a" * n)),
+    Limit("A sentence to translate or", 20_000, lambda n: mt.train([("a", "b" * n)])),
+    Limit("A sentence to parse", 100, lambda n: parse(load("mt-grconv"), "tom " * n)),
+    Limit("A translator's beam", 1000, lambda n: load("mt-gru")("a", beam=n)),
+    Limit("A translator's beam", 1000, lambda n: load("mt-gru").candidates("a", n)),
+    Limit("A translator's vocabulary", 10**6, lambda n: mt.train(unread(), vocabulary_size=n)),
+    Limit("Words in a joined", 200, lambda n: mt.train(unread(), join=n)),
+    Limit("Steps of a sequence", 2048, lambda n: nn.GrConv(1, 512)(np.zeros((n, 1)))),
+    Limit("Units", 8192, lambda n: mt.train(unread(), hidden=n)),
     Limit("Units", 8192, lambda n: nn.LSTM(3, n)),
     Limit("Units", 8192, lambda n: lm.train(unread(), hidden=n)),
     Limit("Units", 8192, lambda n: lm.train(unread(), embedding=n)),
@@ -117,6 +128,12 @@ def test_a_line_at_the_limit_is_restored_in_half_a_gigabyte(tmp_path, monkeypatc
 
     monkeypatch.chdir(tmp_path)
     assert capped(restore, 512)[1] == LONGEST_LINE
+
+
+@pytest.mark.parametrize("name", ["mt-attention", "mt-grconv"])
+def test_the_longest_sentence_and_the_widest_beam_fit(name):
+    model = load(name)
+    assert all(capped(lambda: [model("tom " * 1000), model("tom " * 10, beam=1000)]))
 
 
 def test_an_endless_line_is_refused_before_it_fills_the_memory():

@@ -60,7 +60,8 @@ def own_files(page):
         rules = re.search(r"```json\n(.*?)```", page.read_text("utf-8"), re.DOTALL)[1]
         return {"corpus.txt": georgian, "held-out.txt": georgian, "ka.json": [rules]}
     if page.name == "README.md" or page.name.startswith("language-models"):
-        return dict.fromkeys(["corpus.txt", "held-out.txt", "valid.txt"], ENGLISH + meal_lines(60))
+        texts = dict.fromkeys(["corpus.txt", "held-out.txt", "valid.txt"], ENGLISH + meal_lines(60))
+        return texts | {"pairs.tsv": mt_texts.table().splitlines()}
     typed = glassrnn.romanize(native("hy"), "hy")
     return {
         **dict.fromkeys(["corpus.txt", "news.txt", "lines.txt"], native("hy")),
