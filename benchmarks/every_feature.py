@@ -5,6 +5,7 @@ grconv.model from docs/translation.md. Everything runs on one thread.
 """
 
 import os
+import random
 import re
 import subprocess
 import sys
@@ -45,6 +46,7 @@ class Feature(NamedTuple):
 
 def sources(data):
     greek = corpus_lines(data / "el/train-extra.txt")
+    random.Random(0).shuffle(greek)  # so that a longer input is no harder a line
     typed = glassrnn.romanize(greek, "el")
     words = dict.fromkeys(re.findall(r"[a-z]{4,}", " ".join(typed)))
     pairs = corpus_lines(data / "en-fr/tatoeba/train.tsv")
@@ -61,12 +63,13 @@ def sources(data):
     }
 
 
+@cache
 def rows(count, width):
-    return np.random.default_rng(0).random((len(count), width), np.float32)
+    return np.random.default_rng(0).random((count, width), np.float32)
 
 
 def lstm_both_ways(steps):
-    (y, _), backprop = nn.LSTM(256, 256, seed=0).forward(rows(steps, 256))
+    (y, _), backprop = nn.LSTM(256, 256, seed=0).forward(rows(len(steps), 256))
     backprop(y)
 
 
@@ -96,7 +99,7 @@ FEATURES = [
             "explain -m el --text input -o out.html",
             lambda lines: glassrnn.explain(load("el"), text=lines).save("out.html")),
     Feature("hellinger, 500 neurons", "tokens", 10, 20_000, None,
-            lambda steps: glassrnn.hellinger(*np.split(rows(steps, 500), 2))),
+            lambda steps: glassrnn.hellinger(*np.split(rows(len(steps), 500), 2))),
     Feature("nn.LSTM of 256, both ways", "tokens", 10, 2000, None, lstm_both_ways),
     Feature("lm train ngram", "lines", 20, 10_000, "lm train --type ngram input -o out",
             lambda lines: lm.train(lines, type="ngram")),
@@ -172,8 +175,8 @@ def row(feature, source):
         items = source[:count]
         assert len(items) == count, f"DATA has too few {feature.source}"
         Path("input").write_text("\n".join(items) + "\n", "utf-8")
-        if not calls:
-            feature.call(items)
+        if not calls or feature.name.startswith(("hellinger", "nn.")):
+            feature.call(items)  # loads the model, or makes the array
         calls.append(shown(in_python(feature.call, items)))
         if feature.command:
             seconds, peak = by_command(feature.command, items)

@@ -151,10 +151,23 @@ void Decoder::rescore(float rival_score) {
     if (value) rival_score = std::max(rival_score, scored.score);
   }
   if (weights_.letters == 0) return;
+  // Spelling a word out is dear, and its bonus is too small to bring it in from the margin, or to
+  // lift it over as many others as are kept.
+  kept_scores_.clear();
+  const auto offer = [&](float score) {
+    kept_scores_.insert(std::ranges::upper_bound(kept_scores_, score, std::greater{}), score);
+  };
+  for (const Scored& scored : scored_)
+    if (scored.key) offer(scored.score);
   for (Scored& scored : scored_) {
     if (scored.key) continue;
-    // Spelling a word out is dear, and its bonus is too small to bring it in from the margin.
-    if (scored.score + limits_.margin > rival_score) scored.score += letters_bonus(scored.rank);
+    const bool outranked =
+        std::ssize(kept_scores_) >= limits_.readings &&
+        scored.score + kGreatestLettersBonus < kept_scores_[limits_.readings - 1];
+    if (!outranked && scored.score + limits_.margin > rival_score) {
+      scored.score += letters_bonus(scored.rank);
+      offer(scored.score);
+    }
     rival_score = std::max(rival_score, scored.score);
   }
 }

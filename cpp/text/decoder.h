@@ -90,7 +90,7 @@ class Decoder {
   std::vector<Index> arc_starts_, starts_;
   std::vector<uint16_t> labels_, path_;
   std::vector<uint64_t> runs_;
-  std::vector<float> links_, from_left_, from_right_;
+  std::vector<float> kept_scores_, links_, from_left_, from_right_;
 };
 
 }  // namespace glassrnn

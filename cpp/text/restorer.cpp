@@ -33,6 +33,13 @@ std::vector<Range> cut_into_pieces(const Document& document, int threads) {
   return pieces;
 }
 
+// A list of several must be filled however unlikely its readings are. The best one's probability
+// needs only those that can move it.
+SearchLimits widened(SearchLimits usual, int readings) {
+  const float margin = readings > 1 ? 60 : std::max(usual.margin, 11.0f);
+  return {std::max(2 * usual.width, 4 * readings), 40, readings + 8, margin};
+}
+
 class Piece {
  public:
   Piece(const Restorer& restorer, Document& document, const RestoreOptions& options)
@@ -42,11 +49,9 @@ class Piece {
         options_(options),
         decoder_(vocabulary_, *restorer.store, restorer.weights, restorer.limits,
                  restorer.convert_all) {
-    const int width = std::max(2 * restorer.limits.width, 4 * options.readings);
     if (options.alternatives)
       wide_decoder_.emplace(vocabulary_, *restorer.store, restorer.weights,
-                            SearchLimits{width, 40, options.readings + 8, 60},
-                            restorer.convert_all);
+                            widened(restorer.limits, options.readings), restorer.convert_all);
   }
 
   // Words that stayed Latin are read again as a second call would find them, among native ones,
@@ -186,7 +191,8 @@ class Piece {
     Alternatives& list = entry->second = {source.end, {}};
     const auto readings = wide_decoder_->readings(w);
     std::ranges::sort(readings, std::greater{}, &Reading::probability);
-    for (const Reading& reading : readings)
+    for (const Reading& reading :
+         readings.first(std::min(readings.size(), size_t(options_.readings) + 1)))
       list.readings.emplace_back(text_of(word, *wide_decoder_, reading), reading.probability);
     const std::u32string text = text_of(word, decoder_, chosen);
     auto same = list.readings.begin();

@@ -1,5 +1,6 @@
 """Damaged and odd files that once got past their readers."""
 
+import base64
 import json
 
 import glassrnn
@@ -34,6 +35,15 @@ def test_a_configuration_that_makes_no_sense(tmp_path, name, place, value, messa
     stored.config[section][key] = value
     stored.write(tmp_path / "model")
     with pytest.raises(ModelFileError, match=message):
+        glassrnn.load(tmp_path / "model")
+
+
+def test_a_subword_that_is_not_utf8(tmp_path):
+    stored = read_model(BY_NAME["mt-attention"].file)
+    pieces = base64.b64decode(stored.config["lexicon"]["target"]).replace(b"voit", b"v\xffit")
+    stored.config["lexicon"]["target"] = base64.b64encode(pieces).decode()
+    stored.write(tmp_path / "model")
+    with pytest.raises(ModelFileError, match="subword vocabulary"):
         glassrnn.load(tmp_path / "model")
 
 

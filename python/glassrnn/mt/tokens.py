@@ -69,7 +69,8 @@ class Subwords:
         self._pieces: Any = sentencepiece.SentencePieceProcessor()
         try:
             self._pieces.load_from_serialized_proto(model)
-        except RuntimeError:
+            self._pieces.id_to_piece(list(range(len(self))))  # each must be UTF-8
+        except (RuntimeError, UnicodeDecodeError):
             raise InputError("its subword vocabulary cannot be read") from None
 
     @classmethod
