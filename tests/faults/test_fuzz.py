@@ -64,9 +64,12 @@ def fuzz(path, damage, read, use=lambda _: None):
 
 
 def use_model(kind, model):
-    kind.call(model, kind.texts)
-    for method in kind.methods:
-        method(model, kind.texts[0])
+    try:
+        kind.call(model, kind.texts)
+        for method in kind.methods:
+            method(model, kind.texts[0])
+    except InputError as error:  # huge weights can leave a translator no output to choose
+        assert "the network overflowed" in str(error)
     repr(model)
 
 
