@@ -52,7 +52,7 @@ def test_parse(cli, saved, tmp_path):
     shown = cli("mt", "parse", "-m", saved("grconv"), SOURCES[0], "-o", "p.png").stdout
     assert shown.startswith("(") and shown.endswith(f")\n{TARGETS[0]}\n")
     assert (tmp_path / "p.png").stat().st_size > 1000
-    found = json.loads(cli("mt", "parse", "-m", saved(), SOURCES[0], "--json").stdout)
+    found = json.loads(cli("mt", "parse", "-m", saved(), "--json", stdin=SOURCES[0]).stdout)
     assert len(found["weights"]) == len(found["output"])
 
 

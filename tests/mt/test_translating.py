@@ -105,6 +105,9 @@ def test_bad_input_is_refused(trained):
         trained()("Tom", beam=0)
     with pytest.raises(InputError, match="pair 2"):
         mt.train([("a", "b"), ("c", " ")])
+    for target, unit in (("▁", "subword"), ("<unk>", "word")):
+        with pytest.raises(InputError, match="no words"):
+            mt.train([("a", target)], unit=unit)
     with pytest.raises(InputError, match="exported"):
         glassrnn.export(trained(), "never.onnx")
 

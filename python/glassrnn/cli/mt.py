@@ -13,7 +13,7 @@ from glassrnn.mt.evaluation import TOKENIZERS
 from glassrnn.mt.model import BEAM
 from glassrnn.storage.pictures import picture_format
 from glassrnn.storage.tables import as_pairs
-from glassrnn.storage.text import display_name, read_line_blocks
+from glassrnn.storage.text import STANDARD_INPUT, display_name, read_line_blocks
 
 LINES_AT_ONCE = 1000
 
@@ -128,7 +128,7 @@ def evaluate(
     models = {
         name: mt.load(path, precision=precision) for name, path in options.named(paths).items()
     }
-    rows = as_pairs(table or pairs or "-")
+    rows = as_pairs(table or pairs or STANDARD_INPUT)
     results = {name: mt.evaluate(model, rows, **settings) for name, model in models.items()}
     if output:
         from glassrnn.analysis.translation_pictures import bleu
@@ -144,20 +144,28 @@ def evaluate(
 
 @command.command("parse")
 @model_path
-@click.argument("sentence", nargs=-1, required=True)
+@click.argument("sentence", nargs=-1)
 @options.picture
 @options.as_json
 @options.threads
 def parse(path: str, sentence: tuple[str, ...], output: str | None, as_json: bool) -> None:
-    """Show how SENTENCE is read: grConv's brackets and pyramid, or attention's alignment."""
+    """Show how SENTENCE is read: grConv's brackets and pyramid, or attention's alignment.
+
+    Without it, each line of standard input is a sentence.
+    """
     from glassrnn.analysis import parses
 
     if output:
         picture_format(output)
-    found = parses.parse(mt.load(path, precision="float32"), " ".join(sentence))
-    if output:
-        found.picture().save(output)
-    if as_json:
-        options.report(found.to_json(), as_json)
-    else:
-        options.write_text([f"{found}\n{found.translation}\n"])
+    model = mt.load(path, precision="float32")
+    lines = [" ".join(sentence)] if sentence else options.lines_of([STANDARD_INPUT])
+    if output and len(lines) > 1:
+        raise click.UsageError(f"a picture shows one sentence, not {len(lines):,}")
+    for line in lines:
+        found = parses.parse(model, line)
+        if output:
+            found.picture().save(output)
+        if as_json:
+            options.report(found.to_json(), as_json)
+        else:
+            options.write_text([f"{found}\n{found.translation}\n"])

@@ -120,7 +120,9 @@ class Translator:
                 found = beam_search(self.network, batch, beam, (3 * batch.lengths + 5).tolist())
                 for index, hypotheses in zip(chosen, found, strict=True):
                     if not hypotheses:
-                        raise InputError("the network overflowed; its weights are too large for this text")
+                        raise InputError(
+                            "the network overflowed; its weights are too large for this text"
+                        )
                     results[index] = hypotheses
         return results
 

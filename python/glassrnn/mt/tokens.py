@@ -14,6 +14,7 @@ from glassrnn.vocabulary import END, UNKNOWN, Vocabulary
 MOST_WORDS, MOST_SUBWORDS = 30_000, 16_000
 MOST_LINES_FOR_SUBWORDS = 200_000
 WORD_START = "▁"
+_RESERVED = str.maketrans("▁▅\0", "   ")  # by sentencepiece
 
 
 class Words:
@@ -77,7 +78,12 @@ class Subwords:
     def of_text(cls, lines: Sequence[str], size: int | None, split_already: bool) -> Self:
         import sentencepiece
 
-        sample = lines[:: len(lines) // MOST_LINES_FOR_SUBWORDS + 1]
+        sample = [
+            line.translate(_RESERVED)
+            for line in lines[:: len(lines) // MOST_LINES_FOR_SUBWORDS + 1]
+        ]
+        if not any(line.strip() for line in sample):
+            raise InputError("one side of the pairs has no words")
         words = sum(line.count(" ") + 1 for line in lines)
         letters = len(set().union(*sample))
         model = io.BytesIO()
@@ -88,6 +94,7 @@ class Subwords:
             # More text can teach more pieces, but each one slows the output layer.
             vocab_size=max(size or min(int(6 * words**0.5) + 300, MOST_SUBWORDS), letters + 3),
             hard_vocab_limit=False,
+            max_sentence_length=1 << 20,  # bytes; it skips longer lines
             character_coverage=1.0,
             normalization_rule_name="identity",
             split_by_unicode_script=not split_already,

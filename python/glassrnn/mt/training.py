@@ -13,6 +13,7 @@ from glassrnn.mt.lexicon import UNITS, Lexicon
 from glassrnn.mt.model import Translator, check_sentence, require_libraries
 from glassrnn.mt.network import ENCODERS, Architecture, Network
 from glassrnn.storage.tables import Pair, PairsLike, as_pairs
+from glassrnn.vocabulary import END, UNKNOWN
 
 if TYPE_CHECKING:
     from glassrnn.mt.task import Examples
@@ -86,6 +87,8 @@ def train(
     rows, held_out = _split(rows) if valid is None else (rows, _one_target_each(valid))
     sources, targets = [row.source for row in rows], [row.targets[0] for row in rows]
     lexicon, *ids = Lexicon.learn(sources, targets, unit, vocabulary_size)
+    if len(lexicon.target) <= UNKNOWN + 1:
+        raise InputError("the translations have no words")
     training = _examples(rows, *ids)
     validation = _examples(
         held_out,
@@ -93,7 +96,7 @@ def train(
         [lexicon.target_ids(row.targets[0], row.source) for row in held_out],
     )
     counts = np.bincount(np.concatenate(training.targets), minlength=len(lexicon.target)) + 1
-    counts[0] += len(training.targets)
+    counts[END] += len(training.targets)
     tokens = sum(len(target) + 1 for target in training.targets)
     if "batch" not in given:
         suited = min(settings.batch, max(32, tokens // FEWEST_STEPS_IN_EPOCH))
