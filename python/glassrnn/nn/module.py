@@ -56,9 +56,10 @@ class Parameter:
     def _stored(self) -> Floats:
         if self._value is None:
             rng = np.random.default_rng(self._seed)
-            self._value = rng.uniform(-self._bound, self._bound, self.shape).astype(np.float32)
+            drawn = rng.uniform(-self._bound, self._bound, self.shape).astype(np.float32)
             if self._adjust:
-                self._adjust(self._value)
+                self._adjust(drawn)
+            self._value = drawn  # only now, as another thread may read it at once
         return self._value
 
     @property
