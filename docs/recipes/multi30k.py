@@ -14,16 +14,15 @@ from glassrnn.mt.network import ENCODERS
 MINUTES = 8.9  # reading the tables and learning the subwords take the rest
 
 
-def train(encoder, join, data, path):
+def train(data, path, **settings):
     started = time.process_time()
     model = mt.train(
         data / "train.tok.tsv",
         valid=data / "dev.tok.tsv",
-        encoder=encoder,
-        join=join,
         minutes=MINUTES,
         threads=1,
         progress=True,
+        **settings,
     )
     model.card["cpu_seconds"] = round(time.process_time() - started)
     model.save(path)
@@ -44,13 +43,14 @@ def row(path, test):
 @click.argument("output", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--encoder", "encoders", type=click.Choice(ENCODERS), multiple=True, default=ENCODERS)
 @click.option("--join", type=int, metavar="WORDS", help="Train on joined sentences.")
-def main(data, output, encoders, join):
+@click.option("--words", is_flag=True, help="Use word vocabularies, not subwords.")
+def main(data, output, encoders, join, words):
     output.mkdir(parents=True, exist_ok=True)
     click.echo("| model | core-seconds | epochs | BLEU | in float32 | greedy |")
     for encoder in encoders:
-        path = output / (f"{encoder}-joined.model" if join else f"{encoder}.model")
+        path = output / f"{encoder}{'-joined' * bool(join)}{'-words' * words}.model"
         if not path.exists():
-            train(encoder, join, data, path)
+            train(data, path, encoder=encoder, join=join, unit="word" if words else "subword")
         click.echo(row(path, data / "test.tok.tsv"))
 
 
