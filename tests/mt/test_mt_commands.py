@@ -19,6 +19,12 @@ def test_a_missing_side_is_reported_with_its_line(cli, tmp_path):
     assert "t.tsv, line 4: one side" in cli("mt", "train", "t.tsv", "-o", "m", status=2).stderr
 
 
+def test_a_translation_never_replaces_its_source(cli, saved, tmp_path):
+    (tmp_path / "en.txt").write_text(SOURCES[0])
+    cli("mt", "translate", "-m", saved(), "en.txt", "-o", "en.txt", status=2)
+    assert (tmp_path / "en.txt").read_text() == SOURCES[0]
+
+
 def test_n_best_lists(cli, saved):
     command, typed = ("mt", "translate", "-m", saved(), "--top", 3), f"{SOURCES[0]}\n\n"
     first, empty = cli(*command, stdin=typed).stdout.splitlines()

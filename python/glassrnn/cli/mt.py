@@ -54,7 +54,7 @@ def translate(
     The output has the input's lines. With --top, each is text, tab, score, tab, and so on. A score
     is the mean log-probability of the tokens.
     """
-    options.check_output(output, path)
+    options.check_output(output, path, *files)
     model, k = mt.load(path, precision=precision), 1 if top is None else top
     model.n_best([], k, beam=beam)  # refuses a bad option even without input
 

@@ -216,9 +216,10 @@ function drawText(view, { values, peak }) {
       const cell = html("bdi", { style, class: at === focus ? "focus" : "" }, token);
       return html("span", { title: (level * peak).toPrecision(2) }, isolated(captions[at]), cell);
     });
-    const line = html("div", { class: "excerpt" }, ...cells);
+    const inWords = tokens.some((token) => token.length > 1);
+    const line = html("div", { class: inWords ? "excerpt words" : "excerpt" }, ...cells);
     const whole = captions.join("");
-    const readsInPieces = tokens.some((token) => token.length > 1) || !JOINED_SCRIPTS.test(whole);
+    const readsInPieces = inWords || !JOINED_SCRIPTS.test(whole);
     return readsInPieces ? line : html("div", {}, html("p", {}, isolated(whole)), line);
   });
   byId("text").replaceChildren(...lines);
