@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import click
 
+from glassrnn.cli import options
 from glassrnn.lm.loading import PRECISIONS
 from glassrnn.vocabulary import text_lines
 
-model_path = click.option(
-    "-m", "--model", "path", required=True, metavar="MODEL", help="A model file or an ARPA file."
-)
+model_path = options.model_path("A model file or an ARPA file.")
 precision = click.option(
     "--precision", type=click.Choice(PRECISIONS), default="float32", show_default=True
 )

@@ -17,9 +17,7 @@ from glassrnn.storage.text import STANDARD_INPUT, display_name, read_line_blocks
 
 LINES_AT_ONCE = 1000
 
-model_path = click.option(
-    "-m", "--model", "path", required=True, metavar="MODEL", help="A file from `mt train`."
-)
+model_path = options.model_path("A file from `mt train`.")
 beam = click.option("--beam", default=BEAM, show_default=True, metavar="N", help="1 is greedy.")
 
 

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
@@ -67,6 +67,11 @@ scheduler = click.option(
     help="Compute on this Dask scheduler's workers.",
 )
 seed = click.option("--seed", default=0, show_default=True, metavar="N", help="For random draws.")
+
+
+def model_path(text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """For the kinds that have no bundled model to default to."""
+    return click.option("-m", "--model", "path", required=True, metavar="MODEL", help=text)
 
 
 def neuron(_context: Any, _option: Any, value: str | None) -> tuple[str, int] | None:

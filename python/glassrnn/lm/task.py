@@ -10,14 +10,13 @@ from glassrnn import nn
 from glassrnn.arrays import Ids
 from glassrnn.lm.networks import Network
 from glassrnn.lm.sampled_softmax import OutputPass, SampledSoftmax
-from glassrnn.nn.dense import as_rows
+from glassrnn.nn.dense import LEFT_OUT, as_rows
 from glassrnn.training import Optimization, Tally
 from glassrnn.vocabulary import END, UNKNOWN
 
 # Scoring starts from the empty state, so training has to meet that now and then.
 RESTART_CHANCE = 0.01
 VALIDATION_STREAMS, VALIDATION_STEPS = 16, 32
-LEFT_OUT = -1
 
 
 class Chunk(NamedTuple):

@@ -83,13 +83,13 @@ def train(
     Its `options` are the fields of Settings (hidden, layers, dropout, ...), whose defaults depend
     on the type, and those of RunOptions (minutes or epochs, seed, threads, ...).
     """
-    from glassrnn.training import RunOptions  # scoring should not wait for the trainer's imports
+    # Scoring should not wait for the trainer's imports.
+    from glassrnn.training import RunOptions, take_settings
 
     check_choice("type", type, TYPES)
     check_choice("unit", unit, UNITS)
     options["order"] = order
-    given: dict[str, Any] = {name: options.pop(name, None) for name in Settings._fields}
-    given = {name: value for name, value in given.items() if value is not None}
+    given = take_settings(options, Settings._fields)
     run = RunOptions(**options)
     unused = {"ngram": {*Settings._fields, "valid"} - {"order"}, "nplm": {"layers"}}
     for name in sorted(unused.get(type, {"order"})):

@@ -36,19 +36,15 @@ class Context(ABC):
 class FixedContext(Context):
     def __init__(self, values: nn.Linear, encoded: Encoded) -> None:
         self._values, self._undo_values = values.forward(encoded.summary)
-        self._d_values: Floats | None = None
 
     def add(self, mix: Floats, state: Floats, owners: Ids) -> None:
         _core.add_rows(mix, None, self._values, owners, get_threads())
 
     def undo_step(self, d_mix: Floats, d_state: Floats) -> None:
-        if self._d_values is None:
-            self._d_values = np.zeros_like(self._values)
-        self._d_values += d_mix
+        """A fixed vector does not depend on the state."""
 
     def backprop(self, d_mix: Floats, states: Floats, d_summary: Floats) -> Encoded:
-        assert self._d_values is not None
-        return Encoded(d_summary + self._undo_values(self._d_values))
+        return Encoded(d_summary + self._undo_values(d_mix.sum(axis=0)))
 
 
 class Attention(nn.Module):

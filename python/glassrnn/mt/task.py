@@ -10,11 +10,10 @@ from glassrnn import nn
 from glassrnn.arrays import Floats, Ids
 from glassrnn.mt.joining import joined_groups
 from glassrnn.mt.network import Network
-from glassrnn.nn.dense import as_rows
+from glassrnn.nn.dense import LEFT_OUT, as_rows
 from glassrnn.training import Optimization, Tally
 from glassrnn.vocabulary import END
 
-LEFT_OUT = -1
 Group = list[int]  # the examples that are read as one sentence
 
 

@@ -69,13 +69,12 @@ def train(
     """
     # Translating should not wait for the trainer's imports.
     from glassrnn.mt.task import TranslationTask
-    from glassrnn.training import Optimization, RunOptions, fit
+    from glassrnn.training import Optimization, RunOptions, fit, take_settings
 
     require_libraries()
     check_choice("encoder", encoder, ENCODERS)
     check_choice("unit", unit, UNITS)
-    given = {name: options.pop(name, None) for name in Settings._fields}
-    given = {name: value for name, value in given.items() if value is not None}
+    given = take_settings(options, Settings._fields)
     settings, run = DEFAULTS[encoder]._replace(**given), RunOptions(**options)
     settings.check()
     architecture = Architecture(encoder, settings.hidden, settings.embedding, settings.dropout)

@@ -12,6 +12,7 @@ from glassrnn.nn.module import PRECISIONS, Module, Parameter, Seed
 from glassrnn.threads import get_threads
 
 Backprop = Callable[[Floats], Floats]
+LEFT_OUT = -1  # a target that softmax_loss skips
 
 
 def as_rows(values: NDArray[Any]) -> NDArray[Any]:

@@ -2,7 +2,7 @@
 
 from glassrnn.training.adam import Adam
 from glassrnn.training.checkpoint import History
-from glassrnn.training.task import Optimization, RunOptions, Tally, Task
+from glassrnn.training.task import Optimization, RunOptions, Tally, Task, take_settings
 from glassrnn.training.trainer import fit
 
-__all__ = ["Adam", "History", "Optimization", "RunOptions", "Tally", "Task", "fit"]
+__all__ = ["Adam", "History", "Optimization", "RunOptions", "Tally", "Task", "fit", "take_settings"]

@@ -112,3 +112,8 @@ class RunOptions:
 
     def rng(self, *stream: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, *stream])
+
+
+def take_settings(options: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """Remove a model's own settings, which leaves RunOptions'. None stands for the default."""
+    return {name: value for name in names if (value := options.pop(name, None)) is not None}
